@@ -1,0 +1,1 @@
+"""The vocabulary of thinkact: messages, events, tools, results and errors."""

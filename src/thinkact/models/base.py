@@ -1,0 +1,117 @@
+"""What the runtime asks of a model. An adapter implements `Model.reply` and knows one wire format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, TypedDict, Unpack
+
+from thinkact.core.codec import Json
+from thinkact.core.errors import UsageError
+from thinkact.core.messages import Assistant, Message
+from thinkact.core.toolbox import ToolSpec
+from thinkact.core.usage import Price, Tokens, listing
+
+ASSUMED_WINDOW = 128_000  # for a model that nobody lists, until its server says otherwise
+
+Listener = Callable[[Literal["text", "thought"], str], None]
+"""Hears each piece of a reply as it is written."""
+
+
+@dataclass(slots=True)
+class Request:
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec] = ()
+    tool_choice: Literal["auto", "none"] = "auto"
+    stop: Sequence[str] = ()
+    """A saving, not a promise: the caller cuts the text itself where a server will not."""
+    temperature: float | None = None
+    """What the caller would like. The user's own setting on the model wins."""
+    max_tokens: int | None = None
+    """Likewise."""
+    schema: Json | None = None
+    """The JSON that the reply should be, for a server that can enforce it. Never with `tools`."""
+    grammar: str | None = None
+    """The GBNF that the reply should follow, likewise."""
+    memo: dict[Any, Any] = field(default_factory=dict)
+    """Lasts from one request of a conversation to the next, so that each message is encoded once."""
+
+
+@dataclass(slots=True)
+class Reply:
+    message: Assistant
+    tokens: Tokens | None = None
+    """`None` if the server did not say."""
+    cut_off: bool = False
+    """Whether the output limit ended it."""
+
+
+class ModelOptions(TypedDict, total=False):
+    temperature: float
+    top_p: float
+    max_tokens: int
+    seed: int
+    context_window: int
+    small: bool
+    """Whether the model needs the text protocol and its aids. Unset, thinkact finds out."""
+    price: Price
+    extra: Json
+    """More fields for the body of each request, such as `reasoning_effort`."""
+
+
+@dataclass
+class Learned:
+    """What a server has shown about a model, by its errors or its own description."""
+
+    quirks: set[str] = field(default_factory=set)
+    window: int | None = None
+    small: bool = False
+    refuses_tools: bool = False
+
+
+class Model(ABC):
+    provider: ClassVar[str]
+    """The prefix of the model string."""
+
+    def __init__(self, name: str, **options: Unpack[ModelOptions]) -> None:
+        if unknown := options.keys() - ModelOptions.__annotations__.keys():
+            raise UsageError(
+                f"{type(self).__name__} has no option {min(unknown)!r}. "
+                "To send it to the server as it is, put it in extra={...}."
+            )
+        self.name = name
+        self.options = options
+        self.learned = Learned()
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.name}"
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+    @abstractmethod
+    async def reply(self, request: Request, listener: Listener | None = None) -> Reply:
+        """One try. Raises a `ModelError` of the kind that tells the runtime what to do next."""
+
+    async def prepare(self) -> None:  # noqa: B027  (most models need none)
+        """Set-up, such as loading weights. Awaited before every call, so quick once it is done."""
+
+    @property
+    def small(self) -> bool:
+        return self.options.get("small", self.learned.small)
+
+    @property
+    def price(self) -> Price | None:
+        return self.options.get("price")
+
+    @property
+    def stated_window(self) -> int | None:
+        """The context window in tokens, if the user or the server has given it."""
+        stated = self.options.get("context_window"), self.learned.window
+        return min(filter(None, stated), default=None)
+
+    @property
+    def window(self) -> int:
+        """The context window in tokens. This may load the price list, so ask only when needed."""
+        if stated := self.stated_window:
+            return stated
+        return getattr(listing(self.provider, self.name), "context_window", 0) or ASSUMED_WINDOW
