@@ -1,0 +1,37 @@
+import contextlib
+import os
+
+import pytest
+
+from support.loopback import Response, serving
+
+SERVICE_ADDRESSES = (
+    "OPENAI_BASE_URL",
+    "ANTHROPIC_BASE_URL",
+    "OLLAMA_HOST",
+    "TAVILY_BASE_URL",
+    "THINKACT_WIKIPEDIA_URL",
+)
+
+
+@pytest.fixture(scope="session")
+def unexpected_requests():
+    with serving(lambda _: Response({"error": "this test set up no stand-in"}, 404)) as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def no_real_service(monkeypatch, unexpected_requests):
+    """No test sees the developer's keys or settings, or reaches a real service by default."""
+    for name in list(os.environ):
+        if name.startswith(("THINKACT_", "OPENAI_", "ANTHROPIC_", "TAVILY_", "OLLAMA_")):
+            monkeypatch.delenv(name)
+    for name in SERVICE_ADDRESSES:
+        monkeypatch.setenv(name, unexpected_requests.url)
+
+
+@pytest.fixture
+def serve():
+    """`serve(handler)` starts a loopback server that lasts for the test."""
+    with contextlib.ExitStack() as servers:
+        yield lambda handler: servers.enter_context(serving(handler))
