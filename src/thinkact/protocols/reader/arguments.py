@@ -1,0 +1,182 @@
+"""Gives what a model wrote for a tool to the tool's parameters. The runtime checks the result."""
+
+import re
+import textwrap
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+from thinkact.core.codec import Json
+from thinkact.core.schema import json_types
+from thinkact.core.toolbox import Toolbox
+from thinkact.protocols.reader.values import (
+    FENCE,
+    QUOTE,
+    SPACE,
+    Unfinished,
+    Unreadable,
+    read_json,
+    scalar,
+    scan_fence,
+    scan_string,
+    scan_value,
+    skip,
+    unexpected,
+)
+
+OBJECT = re.compile(r"""\{\{?\s*+(?:["'“”‘}]|\w++\s*+[:=]|//|\Z)""")
+NOTHING = re.compile(
+    r"(?i)\W{0,3}(?:none|null|nil|n/a|empty|nothing|no (?:input|arg|param|action|tool)[\w ]*+)"
+    r"\W{0,3}(?:[(-].*)?|-|\(\)|\[\]|"
+)
+
+_KEY = re.compile(r"""(?:[-*] )?["'`*]{0,2}([^\W\d][\w-]{0,63}+)["'`*]{0,2}[ \t]*+(=(?!=)|[:：])""")
+_SEPARATOR = re.compile(r"(?:[\s,;]++|#[^\n]*+)*+")
+_LANDMARK = re.compile(r"""[()\[\]{},\n]|(?<!\w)["']""")
+_BLOCK = re.compile(r"[ \t]*+\|-?\r?\n((?:[ \t][^\n]*+\n?|\r?\n)++)")
+_BULLETS = re.compile(r"(?:[ \t\r]*+\n[ \t]*+- (?!\w++:)[^\n]*+)++")
+
+
+@dataclass(frozen=True)
+class Parameters:
+    types: dict[str, set[str]]
+    required: list[str]
+
+    @classmethod
+    def of(cls, name: str, tools: Toolbox) -> Self:
+        if not (tool := tools.find(name)):
+            return cls({"input": {"string"}}, ["input"])
+        types = {key: json_types(entry) for key, entry in tool.schema["properties"].items()}
+        return cls(types, tool.schema.get("required", []))
+
+    @property
+    def main(self) -> str:
+        """The parameter that a lone value is for."""
+        return next(iter(self.required or self.types), "input")
+
+    def takes(self, name: str, kind: str) -> bool:
+        return kind in self.types.get(name, ())
+
+    def unquoted(self, name: str, text: str) -> Any:
+        """Text stays as it is where text is wanted: 1.10 is not 1.1."""
+        if not self.takes(name, "string"):
+            return scalar(text.strip())
+        return None if text in ("None", "null") and name not in self.required else text
+
+    def bind(self, value: Any) -> Json:
+        """The arguments that one decoded value stands for."""
+        if isinstance(value, dict):
+            is_lone = self.takes(self.main, "object") and not value.keys() & self.types.keys()
+            return {self.main: value} if value and is_lone else value
+        if isinstance(value, str):
+            if OBJECT.match(value.lstrip()):  # encoded twice, as on OpenAI's wire
+                return self.bind(read_json(value))
+            return {self.main: value} if value and self.types else {}
+        if isinstance(value, list) and not self.takes(self.main, "array"):
+            if len(value) <= len(self.types):
+                return dict(zip(self.types, value, strict=False))
+        return {} if value is None else {self.main: value}
+
+
+def read_input(text: str, parameters: Parameters) -> Json:
+    """Reads input with no set form: an object, named or listed values, or just text."""
+    text, main = text.strip(), parameters.main
+    if OBJECT.match(text):
+        return parameters.bind(read_json(text))
+    if not parameters.types or NOTHING.fullmatch(text):
+        return {}
+    key = _KEY.match(text)
+    is_named = key and key[1] in parameters.types
+    is_text = len(parameters.required) < 2 and parameters.types[main] <= {"string", "null"}
+    if QUOTE.match(text) or not is_text:
+        with suppress(Unreadable):
+            return parameters.bind(read_json(text))
+    if is_named or QUOTE.match(text) or not is_text:
+        try:
+            return scan_arguments(text, 0, parameters, closer="")[0]
+        except Unreadable as error:
+            if isinstance(error, Unfinished) or is_named or not is_text:
+                raise
+    return {main: text}
+
+
+def scan_arguments(text: str, start: int, parameters: Parameters, closer: str) -> tuple[Json, int]:
+    """Reads `1, b="two", c=three` up to `closer`, or to the end of the text if that is empty."""
+    args: Json = {}
+    places = iter(parameters.types)
+    at = skip(SPACE, text, start)
+    while text[at : at + 1] != closer:
+        if at == len(text):
+            raise Unfinished("a '('")
+        if key := _match_key(text, at, parameters):
+            name, at = key[1], key.end()
+        elif not args and OBJECT.match(text, at := at + 2 * text.startswith("**", at)):
+            value, end = scan_value(text, at)
+            if text[(end := skip(SPACE, text, end)) : end + 1] == closer:
+                return parameters.bind(value), end + len(closer)
+            name = next(places, "input")
+        elif not (name := next(places, "" if args else "input")):
+            raise Unreadable("there are more values than the tool has parameters")
+        if name in args:
+            raise Unreadable(f"{name} is given twice")
+        args[name], end = _scan_argument(text, at, name, parameters, closer, named=bool(key))
+        at = skip(_SEPARATOR, text, end)
+        is_apart = "," in text[end:at] or _match_key(text, at, parameters)
+        if not is_apart and text[at : at + 1] != closer:
+            raise unexpected(text, at, r"',' (write a quote inside a string as \")", "a '('")
+    return args, at + len(closer)
+
+
+def _match_key(text: str, at: int, parameters: Parameters) -> re.Match[str] | None:
+    """A name that is no parameter may be part of the text, as in `E=mc2` or `site:org`."""
+    key = _KEY.match(text, at)
+    if not key or key[1] in parameters.types:
+        return key
+    is_text = len(parameters.types) == 1 and not QUOTE.match(text, skip(SPACE, text, key.end()))
+    return key if key[2] == "=" and not is_text else None
+
+
+def _scan_argument(
+    text: str, start: int, name: str, parameters: Parameters, closer: str, *, named: bool
+) -> tuple[Any, int]:
+    if not closer and (block := _BLOCK.match(text, start)):
+        return textwrap.dedent(block[1]).rstrip("\r\n"), block.end()
+    if parameters.takes(name, "array") and (bullets := _BULLETS.match(text, start)):
+        return [line.strip()[2:] for line in bullets[0].strip().split("\n")], bullets.end()
+    start = skip(SPACE, text, start)
+    if fence := FENCE.match(text, start):
+        return scan_fence(text, fence)
+    if QUOTE.match(text, start):
+        return scan_string(text, start)
+    openers = "{[(" if parameters.takes(name, "array") else "{["
+    if text.startswith(tuple(openers), start) and not parameters.takes(name, "string"):
+        return scan_value(text, start)
+    takes_commas = named or len(parameters.types) == 1
+    end = _unquoted_end(text, start, parameters, closer, takes_commas)
+    if not (value := text[start:end].rstrip()):
+        raise unexpected(text, end, f"a value for {name}", "a '('")
+    return parameters.unquoted(name, value), end
+
+
+def _unquoted_end(
+    text: str, at: int, parameters: Parameters, closer: str, takes_commas: bool
+) -> int:
+    depth = 0
+    while mark := _LANDMARK.search(text, at):
+        at = mark.end()
+        if mark[0] in "\"'":
+            at = scan_string(text, mark.start())[1]
+        elif mark[0] in "([{":
+            depth += 1
+        elif mark[0] in ")]}":
+            if not depth and mark[0] == closer:
+                return mark.start()
+            depth = max(depth - 1, 0)
+        elif not depth:
+            at = skip(SPACE, text, at)
+            is_last = text[at : at + 1] == closer
+            if is_last or _match_key(text, at, parameters) or (mark[0] == "," and not takes_commas):
+                return mark.start()
+    if closer:
+        raise Unfinished("a '('")
+    return len(text)
