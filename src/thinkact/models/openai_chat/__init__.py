@@ -1,0 +1,83 @@
+"""Chat Completions, as OpenAI defines it and as other servers really speak it."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from thinkact.core.codec import Json
+from thinkact.models.base import Listener, Reply, Request
+from thinkact.models.encoded import Encoded, json_body
+from thinkact.models.faults import Fault
+from thinkact.models.http import HttpModel
+from thinkact.models.openai_chat.reader import ChatReader
+from thinkact.models.openai_chat.writer import ChatWriter, refused_form
+from thinkact.models.quirks import Quirks
+
+_SAMPLING = ("temperature", "top_p", "max_tokens", "seed")
+
+
+class OpenAIChat(HttpModel):
+    provider: ClassVar[str] = "openai"
+    default_url: ClassVar[str] = "https://api.openai.com/v1"
+    url_variables: ClassVar[tuple[str, ...]] = ("OPENAI_BASE_URL", "OPENAI_API_BASE")
+    key_variable: ClassVar[str] = "OPENAI_API_KEY"
+    path: ClassVar[str] = "/chat/completions"
+    takes_grammar: ClassVar[bool] = False
+    """Whether the server is known to enforce a GBNF `grammar`, as llama.cpp does."""
+
+    def settings(self, request: Request) -> Json:
+        """The body's fields, other than the messages, the tools and those for streaming."""
+        wanted: Json = {
+            "model": self.name,
+            "temperature": request.temperature,
+            "max_tokens": request.max_tokens,
+            "stop": list(request.stop) or None,
+        }
+        wanted |= {name: value for name, value in self.options.items() if name in _SAMPLING}
+        if request.tools and request.tool_choice == "none":
+            wanted["tool_choice"] = "none"
+        if request.grammar and self.takes_grammar:
+            wanted["grammar"] = request.grammar
+        elif request.schema:
+            answer = {"name": "answer", "schema": request.schema}
+            wanted["response_format"] = {"type": "json_schema", "json_schema": answer}
+        wanted |= self.options.get("extra", {})
+        return {name: value for name, value in wanted.items() if value is not None}
+
+    def fields(self, request: Request, streamed: bool, quirks: Quirks) -> Json:
+        fields = self.settings(request)
+        if streamed and not quirks.refuses("stream", True):
+            fields = {"stream": True, "stream_options": {"include_usage": True}} | fields
+        if "max_tokens" in fields and (self.on_own_host or "no max_tokens" in quirks):
+            newer = "max_completion_tokens"
+            if f"no {newer}" not in quirks:
+                fields.setdefault(newer, fields.pop("max_tokens"))
+        return quirks.accepted(fields)
+
+    def body(self, request: Request, fields: Json, quirks: Quirks) -> bytes:
+        writer = ChatWriter(self.origin, quirks)
+        encoded = Encoded.of(request, writer)
+        return json_body(
+            fields,
+            tools=encoded.tools(request.tools, writer.tool),
+            messages=encoded.messages(request.messages, writer.messages),
+        )
+
+    def reader(self) -> ChatReader:
+        return ChatReader(self.origin)
+
+    def lessons(self, fault: Fault, request: Request, fields: Json) -> Iterator[str]:
+        yield from refused_form(fault, request)
+        yield from super().lessons(fault, request, fields)
+
+    async def reply(self, request: Request, listener: Listener | None = None) -> Reply:
+        reply = await super().reply(request, listener)
+        if request.stop and not reply.cut_off and _only_reasoned(reply):
+            self.learned.quirks.add("no stop")  # it fired inside the reasoning
+        return reply
+
+
+def _only_reasoned(reply: Reply) -> bool:
+    message, text = reply.message, reply.message.content.strip()
+    if text:
+        return text.startswith("<think>") and "</think>" not in text
+    return bool(message.reasoning) and not (message.calls or message.problem)

@@ -1,0 +1,24 @@
+"""From a model string, such as "openai:gpt-4o-mini", to a model."""
+
+from thinkact import models
+from thinkact.core.errors import UsageError
+from thinkact.models.base import Model
+
+_CLASSES = {
+    "local": "Local",
+    "openai": "OpenAIChat",
+    "openai-chat": "OpenAIChat",
+}
+
+
+def resolve_model(spec: str | Model) -> Model:
+    if isinstance(spec, Model):
+        return spec
+    if spec == "local":
+        return models.Local()
+    prefix, _, name = spec.partition(":") if isinstance(spec, str) else ("", "", "")
+    if prefix not in _CLASSES or not name.strip():
+        forms = ", ".join(f"{prefix}:NAME" for prefix in _CLASSES)
+        raise UsageError(f"{spec!r:.80} names no model. Write one of: local, {forms}.")
+    model: Model = getattr(models, _CLASSES[prefix])(name.strip())
+    return model
