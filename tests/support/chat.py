@@ -1,10 +1,12 @@
 """A scripted Chat Completions server."""
 
+import asyncio
 import itertools
 import json
 
 from support.loopback import Response
-from thinkact.core.messages import Call
+from thinkact.core.messages import Call, User
+from thinkact.models import Request
 
 USAGE = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
 
@@ -53,6 +55,11 @@ def events(*data):
 
 def error(status, message, headers=None, **fields):
     return Response({"error": {"message": message, **fields}}, status, headers=headers or {})
+
+
+def ask(model, *messages, listener=None, **request):
+    """One call to a model, with no agent around it to retry or to correct anything."""
+    return asyncio.run(model.reply(Request(list(messages or [User("q")]), **request), listener))
 
 
 def _message(reply, turn):

@@ -19,7 +19,7 @@ class Encoded:
 
     @staticmethod
     def of(request: Request, dialect: object) -> "Encoded":
-        """What is kept for this conversation. `dialect` is all else that the encoding depends on."""
+        """What this conversation keeps. `dialect` is all else that the encoding depends on."""
         kept: Encoded | None = request.memo.get(Encoded)
         if kept is None or kept.dialect != dialect:
             kept = request.memo[Encoded] = Encoded(dialect)

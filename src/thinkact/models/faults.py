@@ -35,7 +35,8 @@ _OVERFLOW = _any_of(
 )
 _WINDOW = _any_of(
     r"\bn_ctx\W{1,3}(\d[\d,]*)",
-    r"(?:context|input|prompt|model) (?:length|size|window)(?: is| of)?(?: only)? \(?(\d[\d,]*)",
+    r"(?:context|max\w* (?:allowed )?(?:input|prompt|model)) (?:length|size|window)"
+    r"(?: is| of)?(?: only)? \(?(\d[\d,]*)",
     r"> ?(\d[\d,]*)",
     r"tokens allowed \(?(\d[\d,]*)",
     r"should be \[\d+, ?(\d+)",
@@ -140,7 +141,7 @@ class Fault(Exception):
 
 
 def _leaves(value: Any, key: str = "", depth: int = 8) -> Iterator[tuple[str, str]]:
-    """Each plain value in a body, under the nearest key. Echoes of the conversation are left out."""
+    """Each plain value in a body, under the nearest key. Echoes of the chat are left out."""
     if not depth or value is None or key in ("input", "failed_generation"):
         return
     if isinstance(value, dict):

@@ -104,22 +104,30 @@ class HttpModel(Model):
         guesses: dict[str, Fault] = {}
         while True:
             fields, reader = self.fields(request, streamed, quirks), self.reader()
+            body = self.body(request, fields, quirks)
             try:
-                reply = await self._post(self.body(request, fields, quirks), reader, listener)
+                reply = await self._post(body, reader, listener)
             except Fault as fault:
                 if fault.is_slip:
                     problem = f"Your reply could not be used: {self._quote(fault.message)}"
                     return Reply(Assistant(problem=f"{problem} Correct that and try again."))
-                may_resend = not reader.progress and len(guesses) < MAX_RESENDS
-                lessons = self.lessons(fault, request, fields) if fault.may_be_quirk else ()
-                guess = next((lesson for lesson in lessons if lesson not in quirks), None)
-                if not (may_resend and guess):
+                may_resend = fault.may_be_quirk and not reader.progress
+                lessons = self.lessons(fault, request, fields) if may_resend else ()
+                # A lesson that leaves the request as it was cannot be the reason.
+                helpful = (
+                    lesson
+                    for lesson in lessons
+                    if self._rewritten(request, streamed, quirks.plus(lesson)) != body
+                )
+                if len(guesses) == MAX_RESENDS or not (guess := next(helpful, None)):
                     raise self._error(fault, request) from None
-                guesses[guess] = fault
-                quirks = Quirks({*quirks, guess})
+                guesses[guess], quirks = fault, quirks.plus(guess)
             else:
                 self._remember(guesses)  # only now: a guess that did not help must not stick
                 return reply
+
+    def _rewritten(self, request: Request, streamed: bool, quirks: Quirks) -> bytes:
+        return self.body(request, self.fields(request, streamed, quirks), quirks)
 
     async def _post(self, body: bytes, reader: Reader, listener: Listener | None) -> Reply:
         import aiohttp  # slow to import, and not every run needs it
@@ -149,7 +157,7 @@ class HttpModel(Model):
             report = self._report(f"cannot be reached: {error}")
             raise Transient(f"{report} Check the base URL and that the server is up.") from None
         except aiohttp.ClientError as error:
-            raise Transient(self._report(f"broke off: {error or type(error).__name__}")) from None
+            raise Transient(self._report(f"broke off: {str(error) or repr(error)}")) from None
         except TimeoutError:
             limit = "stall_seconds" if reader.progress else "timeout"
             report = self._report(f"went silent for longer than {limit}={getattr(self, limit):g}")

@@ -11,6 +11,9 @@ _BAD_VALUE = r"too (large|small|long|many)|at (most|least)|between|range|(less|g
 
 
 class Quirks(frozenset[str]):
+    def plus(self, quirk: str) -> "Quirks":
+        return Quirks({*self, quirk})
+
     def refuses(self, field: str, value: object) -> bool:
         return f"no {field}" in self or f"no {field}={value}" in self
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 MAX_REPLY_BYTES = 128 * 2**20  # a stream spends some 300 bytes on each token
 _STREAM_TYPES = ("text/event-stream", "application/x-ndjson")
 _LINGER_SECONDS = 0.25  # after the last event, for the end of the body: it frees the connection
+_WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 Kind = Literal["text", "thought"]
 T = TypeVar("T")
@@ -152,5 +153,5 @@ def _json_or_text(text: str) -> Any:
 def _guarded(read: Callable[..., T], *arguments: object) -> T:
     try:
         return read(*arguments)
-    except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError) as error:
+    except _WRONG_SHAPE as error:
         raise Garbled(f"sent a reply of an unknown shape ({error!r})") from error

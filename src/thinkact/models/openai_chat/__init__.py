@@ -13,6 +13,7 @@ from thinkact.models.openai_chat.writer import ChatWriter, refused_form
 from thinkact.models.quirks import Quirks
 
 _SAMPLING = ("temperature", "top_p", "max_tokens", "seed")
+_NEWER_LIMIT = "max_completion_tokens for max_tokens"
 
 
 class OpenAIChat(HttpModel):
@@ -47,10 +48,9 @@ class OpenAIChat(HttpModel):
         fields = self.settings(request)
         if streamed and not quirks.refuses("stream", True):
             fields = {"stream": True, "stream_options": {"include_usage": True}} | fields
-        if "max_tokens" in fields and (self.on_own_host or "no max_tokens" in quirks):
-            newer = "max_completion_tokens"
-            if f"no {newer}" not in quirks:
-                fields.setdefault(newer, fields.pop("max_tokens"))
+        renamed = self.on_own_host or _NEWER_LIMIT in quirks
+        if "max_tokens" in fields and renamed and "no max_completion_tokens" not in quirks:
+            fields.setdefault("max_completion_tokens", fields.pop("max_tokens"))
         return quirks.accepted(fields)
 
     def body(self, request: Request, fields: Json, quirks: Quirks) -> bytes:
@@ -67,7 +67,10 @@ class OpenAIChat(HttpModel):
 
     def lessons(self, fault: Fault, request: Request, fields: Json) -> Iterator[str]:
         yield from refused_form(fault, request)
-        yield from super().lessons(fault, request, fields)
+        for lesson in super().lessons(fault, request, fields):
+            if lesson == "no max_tokens":
+                yield _NEWER_LIMIT
+            yield lesson
 
     async def reply(self, request: Request, listener: Listener | None = None) -> Reply:
         reply = await super().reply(request, listener)

@@ -27,6 +27,10 @@ class Draft:
     def looks_finished(self) -> bool:
         return bool(self.fragments) and self.fragments[-1].rstrip().endswith("}")
 
+    def is_repeated_by(self, arguments: str) -> bool:
+        """Some servers close a call by sending all of it again. It must not run twice."""
+        return self.looks_finished and arguments[:1] == "{" and arguments == "".join(self.fragments)
+
 
 class Drafts:
     def __init__(self) -> None:
@@ -37,34 +41,39 @@ class Drafts:
     def add(self, delta: Json, *, whole: bool) -> bool:
         """Takes a fragment, or a `whole` call. Returns whether there was anything new in it."""
         function = delta.get("function") or {}
-        id, name = str(delta.get("id") or ""), function.get("name") or ""
+        call_id, name = str(delta.get("id") or ""), function.get("name") or ""
         arguments = function.get("arguments")
+        if not isinstance(arguments, str):
+            arguments = "" if arguments is None else json.dumps(arguments)
         index = delta.get("index")
-        extras = {key: value for key, value in delta.items() if value and key not in _KNOWN}
-        draft = None if whole else self._continued(index, id, name)
+        if whole:
+            draft = None
+        elif call_id or name or arguments:
+            draft = self._continued(index, call_id, name)
+        else:  # such as a signature in a delta of its own
+            draft = self._by_index.get(index) or self._by_index.get(None)
         opened = draft is None
         if draft is None:
-            if not (id or name or arguments or extras):
-                return False
             draft = Draft()
             self._all.append(draft)
-        self._by_index[index] = self._by_index[None] = draft
-        if id:
-            self._by_id[index, id] = self._by_id[None, id] = draft
-        draft.id = draft.id or id
+        elif call_id and draft.is_repeated_by(arguments):
+            arguments = ""
+        if opened or call_id or name or arguments:
+            self._by_index[index] = self._by_index[None] = draft
+        if call_id:
+            self._by_id[index, call_id] = self._by_id[None, call_id] = draft
+        draft.id = draft.id or call_id
         draft.name = name if name.startswith(draft.name) else draft.name + name
-        draft.extras |= extras
-        if arguments not in (None, ""):
-            draft.fragments.append(
-                arguments if isinstance(arguments, str) else json.dumps(arguments)
-            )
+        draft.extras |= {key: value for key, value in delta.items() if value and key not in _KNOWN}
+        if arguments:
+            draft.fragments.append(arguments)
         return opened or bool(arguments)
 
-    def _continued(self, index: int | None, id: str, name: str) -> Draft | None:
-        draft = self._by_id.get((index, id)) or self._by_index.get(index)
+    def _continued(self, index: int | None, call_id: str, name: str) -> Draft | None:
+        draft = self._by_id.get((index, call_id)) or self._by_index.get(index)
         if draft is None:
             return None
-        if id and draft.id and id != draft.id and (name or draft.looks_finished):
+        if call_id and draft.id and call_id != draft.id and (name or draft.looks_finished):
             return None
         if name and draft.name and name != draft.name and draft.looks_finished:
             return None

@@ -8,6 +8,7 @@ from thinkact.core.usage import Tokens
 from thinkact.models.base import Reply
 from thinkact.models.calls import plain
 from thinkact.models.faults import Fault
+from thinkact.models.openai_chat.deltas import merged
 from thinkact.models.openai_chat.drafts import Drafts
 from thinkact.models.reading import Kind, Reader
 
@@ -17,7 +18,6 @@ _NOT_REPLAYED = {
     *("role", "content", "tool_calls", "function_call", "refusal"),
     *("annotations", "audio", "channel", "images", "index", "name", "token_id", "token_ids"),
 }
-_GROWING = ("text", "summary", "thinking")
 _CUT_OFF = ("length", "max_tokens", "model_length")
 _BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource")
 _FILTERED = ("content_filter", "safety", "recitation", "prohibited_content", "refusal")
@@ -28,7 +28,8 @@ class ChatReader(Reader):
         super().__init__()
         self._origin = origin
         self._drafts = Drafts()
-        self._fields: Json = {}
+        self._reasoning_field = ""
+        self._unknown: dict[str, list[Any]] = {}
         self._refusal: list[str] = []
         self._finish = ""
         self._usage: Json | None = None
@@ -54,7 +55,7 @@ class ChatReader(Reader):
         for name in _REASONING:
             if message.get(name) and isinstance(message[name], str):
                 self.write("thought", message[name])
-                self._fields[name] = None
+                self._reasoning_field = name
                 break  # some send it under both names
         self._read_content("text", message.get("content"))
         for call in message.get("tool_calls") or ():
@@ -65,7 +66,8 @@ class ChatReader(Reader):
             self._refusal.append(refusal)
         for name, value in message.items():
             if value and name not in _NOT_REPLAYED:
-                self._fields[name] = _grown(self._fields.get(name), plain(value))
+                self._unknown.setdefault(name, []).append(value)
+                self.progress += isinstance(value, list)  # blocks of hidden reasoning
         if finish:
             self._finish, self.complete = finish, True
             self.progress += 1
@@ -92,9 +94,12 @@ class ChatReader(Reader):
         if problem := self._problem(bool(finished)):
             return Reply(Assistant(reasoning=reasoning, problem=problem), tokens)
         calls, extras = tuple(call for call, _ in finished), [extra for _, extra in finished]
+        fields = {name: merged(deltas) for name, deltas in self._unknown.items()}
+        if self._reasoning_field:
+            fields[self._reasoning_field] = None
         native = None
-        if self._fields or any(extras):
-            native = plain({"origin": self._origin, "fields": self._fields, "calls": extras})
+        if fields or any(extras):
+            native = plain({"origin": self._origin, "fields": fields, "calls": extras})
         message = Assistant(self.written("text"), calls, reasoning, native=native)
         return Reply(message, tokens, cut_off)
 
@@ -106,32 +111,6 @@ class ChatReader(Reader):
         if "malformed_function_call" in self._finish and not has_calls:
             return "Your tool call was malformed. Make it again, with valid JSON arguments."
         return ""
-
-
-def _grown(old: Any, new: Any) -> Any:
-    """A field that we do not know, such as `reasoning_details`, with one more delta in it."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old | {key: _grown(old.get(key), value) for key, value in new.items()}
-    if not (isinstance(old, list) and isinstance(new, list)):
-        return new
-    for block in new:
-        if old and _continues(old[-1], block):
-            for key, value in block.items():
-                if key in _GROWING and isinstance(value, str):
-                    old[-1][key] = (old[-1].get(key) or "") + value
-                elif value is not None:
-                    old[-1][key] = value
-        else:
-            old.append(block)
-    return old
-
-
-def _continues(last: Any, block: Any) -> bool:
-    """Text arrives in pieces until it is signed. Encrypted blocks arrive whole."""
-    if not (isinstance(last, dict) and isinstance(block, dict)):
-        return False
-    closed = last.get("signature") or last.get("data")
-    return not closed and all(last.get(key) == block.get(key) for key in ("type", "index"))
 
 
 def _tokens(usage: Json) -> Tokens | None:

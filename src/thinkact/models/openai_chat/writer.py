@@ -43,8 +43,8 @@ _BASIC_KEYWORDS = {"type", "description", "enum", "required"}
 def refused_form(fault: Fault, request: Request) -> Iterator[str]:
     """The quirks of form that a fault may be complaining of."""
     yield from (quirk for quirk, words in _COMPLAINTS.items() if fault.says(words))
-    if request.tools and fault.says(_SCHEMA_COMPLAINT):
-        yield BASIC_SCHEMAS
+    if fault.says(_SCHEMA_COMPLAINT):
+        yield from (BASIC_SCHEMAS, "no response_format")
     replayed = {
         name
         for message in request.messages
@@ -111,8 +111,8 @@ class ChatWriter(NamedTuple):
             # The reasoning is kept once, in the message. `None` marks the field it came in.
             for name, value in native.get("fields", {}).items():
                 item[name] = message.reasoning if value is None else value
-            extras = itertools.chain(native.get("calls", ()), itertools.repeat({}))
-            calls += map(self._call, message.calls, extras)
+            extras = dict(enumerate(native.get("calls", ())))
+            calls += (self._call(call, extras.get(n, {})) for n, call in enumerate(message.calls))
         if calls:
             item["tool_calls"] = calls
         if not item["content"]:
