@@ -23,7 +23,8 @@ PRE_TOKENIZERS = {("Split", "ByteLevel"): "llama-bpe", ("Digits", "ByteLevel"): 
 FOUR_BITS_FROM_WIDTH = 2048  # narrower models fall apart at four bits, and are small anyway
 
 
-def check_supported(config: Config, name: str) -> None:
+def check_supported(folder: Path, name: str) -> None:
+    config: Config = json.loads((folder / "config.json").read_bytes())
     if config.get("model_type") not in ARCHITECTURES or config.get("rope_scaling"):
         raise SetupError(
             f"{name} has no GGUF file, and its architecture ({config.get('model_type')}) is not "

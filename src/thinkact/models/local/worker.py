@@ -1,0 +1,83 @@
+"""The engine's own process: gets the weights, then serves them until its input closes."""
+
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+import msgspec
+
+from thinkact.core.codec import dumps
+from thinkact.core.errors import SetupError
+from thinkact.models.local.engine import REPORT, Report, Settings
+from thinkact.models.local.header import Header, read_header
+from thinkact.models.local.weights import obtain
+
+STDOUT, STDERR = 1, 2
+PROMPT_CACHE_MIB = 2048  # for the conversations that are waiting their turn
+WARNINGS_AND_ERRORS = 2
+
+
+def main() -> None:
+    lifeline = sys.stdin.buffer
+    settings, key = msgspec.json.decode(lifeline.readline(), type=tuple[Settings, str])
+    threading.Thread(target=_leave_when_closed, args=[lifeline], daemon=True).start()
+    try:
+        weights = obtain(settings.name)
+        header = read_header(weights)
+    except SetupError as error:
+        _fail(str(error))
+    except Exception as error:  # a full disk, a malformed checkpoint: no traceback for either
+        _fail(f"Could not set up {settings.name}: {type(error).__name__}: {error}")
+    _report(Report(header=header))
+    os.dup2(STDOUT, STDERR)  # progress was for the user to see; llama.cpp's log is not
+    _serve(weights, header, settings, key)
+
+
+def _serve(weights: Path, header: Header, settings: Settings, key: str) -> None:
+    import loky  # type: ignore[import-untyped]
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path = str(weights)
+    params.n_ctx = min(settings.window, header.window)
+    params.n_parallel = 1  # one conversation has the whole window and every core; others queue
+    params.cache_ram_mib = PROMPT_CACHE_MIB
+    params.warmup = False
+    params.verbosity = WARNINGS_AND_ERRORS
+    threads = settings.threads or loky.cpu_count(only_physical_cores=True)
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    if settings.gpu_layers is not None:  # else as many as fit, where the build has a GPU
+        params.n_gpu_layers = settings.gpu_layers
+
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
+    params.ui = False
+
+    params.enable_reasoning = 0
+    params.default_template_kwargs = {"enable_thinking": "false"}
+    if header.architecture == "smollm3":
+        params.chat_template = Path(__file__).with_name("smollm3.jinja").read_text("utf-8")
+
+    server = xllamacpp.Server(params)
+    _report(Report(address=server.listening_address))
+    threading.Event().wait()
+
+
+def _report(report: Report) -> None:
+    sys.stdout.buffer.write(b"\n" + REPORT + dumps(report) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def _fail(message: str) -> NoReturn:
+    _report(Report(error=message))
+    os._exit(1)
+
+
+def _leave_when_closed(lifeline: BinaryIO) -> NoReturn:
+    os.read(lifeline.fileno(), 1)
+    os._exit(0)  # at once, from within a download or a reply
+
+
+if __name__ == "__main__":
+    main()
