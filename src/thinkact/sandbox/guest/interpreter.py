@@ -1,26 +1,29 @@
-"""The program inside the WebAssembly sandbox: runs cells in one namespace, as a notebook does.
+"""The program inside the WebAssembly sandbox.
 
 componentize-py imports this module once and snapshots the memory. The sandbox has no files, so
 whatever a cell may import has to be loaded by then.
 """
 
-import ast
 import contextlib
 import importlib
 import importlib.resources
 import io
-import json
-import linecache
+import os
 import pkgutil
 import random
 import sys
-import traceback
-import types
+import time
 import zoneinfo
 
-MAX_OUTPUT = 1_000_000
+import wit_world  # type: ignore[import-not-found]  # generated from world.wit
+from notebook import Notebook  # type: ignore[import-not-found]
+
+NO_PACKAGES = "Only the standard library is here, and nothing can be installed."
 NOISY_OR_HUGE = {"antigravity", "this", "idlelib", "turtledemo", "pydoc_data", "ensurepip", "test"}
-PACKAGES = ("encodings", "collections", "email", "html", "json", "logging", "urllib", "xml")
+PACKAGES = (
+    *("collections", "concurrent", "email", "encodings", "html", "http", "importlib", "json"),
+    *("logging", "string", "unittest", "urllib", "xml"),
+)
 
 
 def preload_standard_library() -> None:
@@ -48,54 +51,24 @@ def preload_time_zones() -> None:
     vars(zoneinfo).update(available_timezones=lambda: set(zones))
 
 
-class Output(io.StringIO):
-    """Captured prints, of bounded size so that a runaway loop cannot fill the memory."""
-
-    def write(self, text: str) -> int:
-        room = MAX_OUTPUT - self.tell()
-        if room >= 0:
-            super().write(text if len(text) <= room else f"{text[:room]}\n[output cut here]")
-        return len(text)
-
-
-def execute(code: str, filename: str) -> None:
-    linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
-    tree = ast.parse(code, filename)
-    last = tree.body[-1] if tree.body else None
-    if isinstance(last, ast.Expr):
-        tree.body.pop()
-    exec(compile(tree, filename, "exec"), vars(main))
-    if isinstance(last, ast.Expr):
-        value = eval(compile(ast.Expression(last.value), filename, "eval"), vars(main))
-        if value is not None:
-            print(value)
-
-
-def describe(error: BaseException) -> str:
-    """The traceback, with only the frames of the model's own code."""
-    report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [frame for frame in report.stack if frame.filename.startswith("<cell")]
-    return "".join(report.format(chain=False))
+def sleep(seconds: float) -> None:
+    if not seconds >= 0:
+        raise ValueError("sleep length must be non-negative")
+    wit_world.sleep(float(seconds))
 
 
 class WitWorld:
     def run(self, cell: str) -> str:
-        request = json.loads(cell)
-        if request["number"] == 1:
-            random.seed()  # the snapshot froze the generator's state
-        output, failure = Output(), ""
-        with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
-            try:
-                execute(request["code"], f"<cell {request['number']}>")
-            except SystemExit as leaving:
-                failure = f"SystemExit: {leaving.code}" if leaving.code else ""
-            except BaseException as error:
-                failure = describe(error)
-        return json.dumps({"output": output.getvalue(), "error": failure})
+        if not notebook.cells:
+            random.seed(os.urandom(16))  # the snapshot froze the generator's state
+        return str(notebook.run(cell))
 
 
+# The host sets the clock, so it has to do the sleeping too. WASI has no processor time.
+vars(time).update(sleep=sleep, process_time=time.monotonic, process_time_ns=time.monotonic_ns)
 preload_standard_library()
 preload_time_zones()
+os.environ.clear()
+sys.path.clear()
 sys.set_int_max_str_digits(100_000)
-# dataclasses and pickle look a class's module up by name
-main = sys.modules["__main__"] = types.ModuleType("__main__")
+notebook = Notebook(wit_world.ask, NO_PACKAGES)

@@ -1,0 +1,1 @@
+"""Runs a model's Python where it can reach nothing of the host."""

@@ -1,0 +1,63 @@
+"""The `python` tool."""
+
+import contextlib
+import re
+import textwrap
+from typing import Any
+
+import msgspec
+
+from thinkact.core.context import Context
+from thinkact.core.errors import ToolError, UsageError
+from thinkact.core.tool import Tool
+from thinkact.sandbox import wasm
+from thinkact.sandbox.session import Session
+from thinkact.sandbox.worker import Cell
+
+DESCRIPTION = (
+    "Run Python code and get what it prints. Variables are kept between calls. "
+    "Standard library only; no files or network."
+)
+KEY = "python"
+MEMORY_MB = range(64, 4097)  # from what CPython needs to what WebAssembly can address
+MIN_PATIENCE = 5.0
+OPENING_FENCE = re.compile(r"\s*+(`{3,}+|~{3,}+)(?:[\w+ \t-]*+\r?\n|(?:python3?|py) +)?")
+
+
+def python(*, memory_mb: int = 512, timeout: float | None = None) -> Tool:
+    """CPython in a WebAssembly sandbox, with no host files, network or environment.
+
+    Variables last through a run. `timeout` is in seconds, in place of `Limits.tool_seconds`.
+    """
+    if not isinstance(memory_mb, int) or memory_mb not in MEMORY_MB:
+        raise UsageError(
+            f"memory_mb must be a whole number from {MEMORY_MB[0]} to {MEMORY_MB[-1]}, "
+            f"not {memory_mb!r}."
+        )
+
+    async def run(code: str, ctx: Context[Any]) -> str:
+        def open_session() -> contextlib.AbstractAsyncContextManager[Session]:
+            cells = msgspec.convert(ctx.host.notes(KEY), list[Cell])
+            return contextlib.aclosing(Session(wasm.worker_command(memory_mb), cells))
+
+        session = await ctx.host.resource(KEY, open_session)
+        cell = Cell(_unwrap(code))
+        patience = ctx.seconds and max(ctx.seconds / 2, MIN_PATIENCE)
+        outcome = await session.run(cell, patience=patience)
+        ctx.host.note(KEY, msgspec.to_builtins(cell))
+        output = outcome.output.removesuffix("\n")
+        if outcome.error:
+            raise ToolError(f"{output}\n{outcome.error}".strip("\n"))
+        return output if output.strip() else "The code ran and printed nothing. Use print(...)."
+
+    return Tool(
+        run, "python", description=DESCRIPTION, idempotent=True, timeout=timeout, prepare=wasm.build
+    )
+
+
+def _unwrap(code: str) -> str:
+    """Takes off a Markdown fence, and an indent that all lines share."""
+    if fence := OPENING_FENCE.match(code):
+        code = code[fence.end() :].rstrip().removesuffix(fence[1])
+    # dedent also empties blank lines, even within a string, so it is used only where needed
+    return textwrap.dedent(code) if code.lstrip("\r\n").startswith((" ", "\t")) else code
