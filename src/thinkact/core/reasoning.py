@@ -13,7 +13,7 @@ _QUOTES = [
 
 def split_reasoning(text: str) -> tuple[str, str]:
     """The reasoning and the rest. A tag that the reply only quotes stays where it is."""
-    if "think" not in text and "THINK]" not in text:
+    if "<think" not in text and "</think" not in text and "THINK]" not in text:
         return "", text
     thoughts, position = [], 0
     while opening := _OPENING.match(text, position):

@@ -25,14 +25,15 @@ from thinkact.protocols.reader.values import (
 )
 
 OBJECT = re.compile(r"""\{\{?\s*+(?:["'“”‘}]|\w++\s*+[:=]|//|\Z)""")
-NOTHING = re.compile(
-    r"(?i)\W{0,3}(?:none|null|nil|n/a|empty|nothing|no (?:input|arg|param|action|tool)[\w ]*+)"
-    r"\W{0,3}(?:[(-].*)?|-|\(\)|\[\]|"
-)
+PLACEHOLDER = re.compile(r"<[a-z]++(?:,? [a-z_']++)++>")
 
+_NOTHING = re.compile(
+    r"(?i)\W{0,2}(?:none|null|n/a|no (?:input|arguments)(?: needed| required)?)\W{0,2}|-|\(\)|"
+)
 _KEY = re.compile(r"""(?:[-*] )?["'`*]{0,2}([^\W\d][\w-]{0,63}+)["'`*]{0,2}[ \t]*+(=(?!=)|[:：])""")
 _SEPARATOR = re.compile(r"(?:[\s,;]++|#[^\n]*+)*+")
-_LANDMARK = re.compile(r"""[()\[\]{},\n]|(?<!\w)["']""")
+_LANDMARK = re.compile(r"""[()\[\]{},;\n]|(?<!\w)["']| (?=\w++=)""")
+_SENTENCE = re.compile(r"[A-Z][a-z']*+ [a-z]++ ")
 _BLOCK = re.compile(r"[ \t]*+\|-?\r?\n((?:[ \t][^\n]*+\n?|\r?\n)++)")
 _BULLETS = re.compile(r"(?:[ \t\r]*+\n[ \t]*+- (?!\w++:)[^\n]*+)++")
 
@@ -54,6 +55,15 @@ class Parameters:
         """The parameter that a lone value is for."""
         return next(iter(self.required or self.types), "input")
 
+    @property
+    def is_text(self) -> bool:
+        """Whether one piece of text is all that the tool needs."""
+        return len(self.required) < 2 and self.types.get(self.main, set()) <= {"string", "null"}
+
+    def is_named(self, text: str, at: int) -> bool:
+        key = _KEY.match(text, at)
+        return bool(key and key[1] in self.types)
+
     def takes(self, name: str, kind: str) -> bool:
         return kind in self.types.get(name, ())
 
@@ -71,10 +81,12 @@ class Parameters:
         if isinstance(value, str):
             if OBJECT.match(value.lstrip()):  # encoded twice, as on OpenAI's wire
                 return self.bind(read_json(value))
+            if not self.is_text and self.is_named(value, 0):
+                return scan_arguments(value, 0, self, closer="")[0]
             return {self.main: value} if value and self.types else {}
-        if isinstance(value, list) and not self.takes(self.main, "array"):
-            if len(value) <= len(self.types):
-                return dict(zip(self.types, value, strict=False))
+        is_list = isinstance(value, list) and not self.takes(self.main, "array")
+        if is_list and len(value) <= len(self.types):
+            return dict(zip(self.types, value, strict=False))
         return {} if value is None else {self.main: value}
 
 
@@ -83,19 +95,23 @@ def read_input(text: str, parameters: Parameters) -> Json:
     text, main = text.strip(), parameters.main
     if OBJECT.match(text):
         return parameters.bind(read_json(text))
-    if not parameters.types or NOTHING.fullmatch(text):
+    if not parameters.types or _NOTHING.fullmatch(text):
         return {}
-    key = _KEY.match(text)
-    is_named = key and key[1] in parameters.types
-    is_text = len(parameters.required) < 2 and parameters.types[main] <= {"string", "null"}
+    if PLACEHOLDER.fullmatch(text):
+        raise Unreadable(f"{text:.80} is a placeholder, not an input")
+    is_text = parameters.is_text
     if QUOTE.match(text) or not is_text:
         with suppress(Unreadable):
             return parameters.bind(read_json(text))
+    if text.startswith("(") and (not is_text or parameters.is_named(text, 1)):
+        return scan_arguments(text, 1, parameters, closer=")")[0]
+    is_named = parameters.is_named(text, 0)
     if is_named or QUOTE.match(text) or not is_text:
         try:
             return scan_arguments(text, 0, parameters, closer="")[0]
         except Unreadable as error:
-            if isinstance(error, Unfinished) or is_named or not is_text:
+            may_be_text = is_text and (not is_named or text.startswith(f"{main} = "))
+            if isinstance(error, Unfinished) or not may_be_text:
                 raise
     return {main: text}
 
@@ -121,9 +137,13 @@ def scan_arguments(text: str, start: int, parameters: Parameters, closer: str) -
             raise Unreadable(f"{name} is given twice")
         args[name], end = _scan_argument(text, at, name, parameters, closer, named=bool(key))
         at = skip(_SEPARATOR, text, end)
+        if not closer and "\n" in text[end:at] and _SENTENCE.match(text, at):
+            break
         is_apart = "," in text[end:at] or _match_key(text, at, parameters)
         if not is_apart and text[at : at + 1] != closer:
             raise unexpected(text, at, r"',' (write a quote inside a string as \")", "a '('")
+    if not parameters.types and _NOTHING.fullmatch(text, start, at):
+        args = {}
     return args, at + len(closer)
 
 
@@ -151,16 +171,17 @@ def _scan_argument(
     openers = "{[(" if parameters.takes(name, "array") else "{["
     if text.startswith(tuple(openers), start) and not parameters.takes(name, "string"):
         return scan_value(text, start)
-    takes_commas = named or len(parameters.types) == 1
-    end = _unquoted_end(text, start, parameters, closer, takes_commas)
+    stops = "" if parameters.takes(name, "string") else "\n"
+    if not named and len(parameters.types) > 1:
+        stops += ","
+    end = _unquoted_end(text, start, parameters, closer, stops)
     if not (value := text[start:end].rstrip()):
         raise unexpected(text, end, f"a value for {name}", "a '('")
     return parameters.unquoted(name, value), end
 
 
-def _unquoted_end(
-    text: str, at: int, parameters: Parameters, closer: str, takes_commas: bool
-) -> int:
+def _unquoted_end(text: str, at: int, parameters: Parameters, closer: str, stops: str) -> int:
+    """Outside brackets, it ends at `closer`, before the next name, or at one of `stops`."""
     depth = 0
     while mark := _LANDMARK.search(text, at):
         at = mark.end()
@@ -175,7 +196,10 @@ def _unquoted_end(
         elif not depth:
             at = skip(SPACE, text, at)
             is_last = text[at : at + 1] == closer
-            if is_last or _match_key(text, at, parameters) or (mark[0] == "," and not takes_commas):
+            is_key = parameters.is_named(text, at) or (
+                mark[0] == "," and _match_key(text, at, parameters)
+            )
+            if is_last or is_key or mark[0] in stops:
                 return mark.start()
     if closer:
         raise Unfinished("a '('")

@@ -26,7 +26,9 @@ ELEMENT = re.compile(
 
 _FINISH = re.compile(r"(?i)\W*+(?:final[\W_]*+(?:answer|response)|finish|answer)\W*+")
 _ANSWER_KEYS = {"input", "answer", "final_answer", "text", "response", "result", "output"}
+_QUOTED = re.compile(r""""(?:\\.|[^"])*+"|'[^']*+'|“[^”]*+”""")
 _BRACKET = re.compile(r"[\[\]]")
+# As in `calculator(2 + 3) * 4`: the bracket that seemed to close the call did not.
 _RUNS_ON = re.compile(r"[ \t]*+(?:[*/+^%-]{1,2} ?[\d(]|[^\n\[(#]{0,200}?\w[\])])")
 _PARAMETER = re.compile(
     r"""(?s)\s*+<(?:｜DSML｜)?parameter(?:=| name=)["']?([^"'<>]{1,99})[^<>]{0,40}>(?:\r?\n)?"""
@@ -83,8 +85,12 @@ def scan_expression(text: str, callee: re.Match[str], tools: Toolbox) -> tuple[C
     else:
         end = _bracket_end(text, start)
         inside = text[start : end - 1]
-        is_plain = is_finish(name, tools) and not re.fullmatch(r'"[^"]*+"', inside)
-        args = {"input": inside} if is_plain else read_input(inside, parameters)
+        is_text = parameters.types and parameters.is_text and not parameters.is_named(inside, 0)
+        is_data = OBJECT.match(inside) and not is_finish(name, tools)
+        if is_text and not is_data and inside.strip() and not _QUOTED.fullmatch(inside):
+            args = {parameters.main: inside.strip()}
+        else:
+            args = read_input(inside, parameters)
     if _RUNS_ON.match(text, end):
         raise unexpected(text, end, "the call to end at its closing bracket", "the call")
     return named(name, args, tools), end
@@ -119,6 +125,8 @@ def calls_in(value: Any, tools: Toolbox) -> list[Call]:
     if not name_key:
         answer = fields.get("final_answer")
         return [] if answer is None else [Call("final_answer", {"input": answer})]
+    if "description" in fields and "parameters" in fields:  # a tool's definition
+        return []
     name = fields[name_key]
     parameters = Parameters.of(name, tools)
     if input_key := next((key for key in INPUT_KEYS if key in fields), None):
@@ -127,8 +135,8 @@ def calls_in(value: Any, tools: Toolbox) -> list[Call]:
             return [Call(name, {"input": answer_in(given)})]
         return [named(name, parameters.bind(given), tools)]
     beside = {key: value[key] for key in value if key.lower() not in (name_key, "thought")}
-    is_call = tools.find(name) and beside.keys() <= parameters.types.keys()
-    return [named(name, beside, tools)] if is_call else []
+    fits = set(parameters.required) <= beside.keys() <= parameters.types.keys()
+    return [named(name, beside, tools)] if fits and tools.find(name) else []
 
 
 def _bracket_end(text: str, start: int) -> int:

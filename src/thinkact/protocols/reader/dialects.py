@@ -19,56 +19,70 @@ from thinkact.protocols.reader.calls import (
     scan_element,
     scan_expression,
 )
-from thinkact.protocols.reader.values import Unreadable, scan_value, skip, unexpected
+from thinkact.protocols.reader.values import Unfinished, Unreadable, scan_value, skip, unexpected
 
 CANDIDATES = 16
 """How many places in a reply are tried as the start of a call."""
+MAX_LEAD_IN = 1000
 
-_TAG_NAME = r"[|｜]?(?:\w{1,12}[:｜]|start_|end_)?(?:tool|function|python)[_▁]?(?:call|use|tag|start|end)[\w▁]{0,20}[|｜]?"
-_OPENING = (
-    rf"<{_TAG_NAME}>|\[TOOL_(?:CALLS|REQUEST)\]|(?:<\|channel\|>\w{{1,12}} )?\bto=(?=functions\.)"
+# One pattern for the tags of Hermes, Qwen, Llama, DeepSeek, Kimi, LFM, Granite and Gemma.
+_TAG_NAME = (
+    r"[|｜]?(?:\w{1,12}[:｜]|start_|end_)?"
+    r"(?:(?:tool|function)[_▁]?(?:call|use)[\w▁]{0,20}|python_(?:tag|start|end))[|｜]?"
 )
-_CLOSING = rf"</{_TAG_NAME}>|<[|｜]?(?:end|eo[mt]|im_end|call|[\w▁]{{1,24}}end|tool_call\|)[\w]{{0,20}}[|｜]?>|\[END_TOOL_REQUEST\]"
+_OPENING = rf"<{_TAG_NAME}>|\[TOOL_(?:CALLS|REQUEST)\]|<\|channel\|>\w{{1,12}} to=(?:functions\.)?"
+_CLOSING = (
+    rf"</{_TAG_NAME}>|</(?:arguments|parameters)>|\[END_TOOL_REQUEST\]"
+    r"|<[|｜]?(?:end\w{0,20}|eo[mt]_id|call|[\w▁]{1,24}end|tool_call\|)[|｜]?>"
+)
 _TAG = re.compile(rf"(?i)(?!{_CLOSING})(?:{_OPENING})|{ELEMENT.pattern}")
+# What may stand before a call: tags, fences, list marks, joining words and comments.
 _LEAD = re.compile(
-    rf"(?i)(?:[\s,;*]++|`++(?:\w{{1,12}}+(?=\s*+[\n{{]))?|{_CLOSING}|{_OPENING}|#[^\n]*+"
-    r"|(?:-|\d{1,2}[.)]|and|then|&&?) |\[(?=\s*+[\w.]++\())*+"
+    rf"(?i)(?:[\s,;*]++|`++(?:\w{{1,12}}+(?= ?[\r\n{{]))?|{_CLOSING}|{_OPENING}"
+    r"|(?<!\n)#[^\n]*+|(?:-|\d{1,2}[.)]|and|then|&&?) |\[(?=\s*+[\w.]++\())*+"
 )
 _TRAIL = re.compile(rf"(?i)(?:\)(?=\s*+```)|\s*+(?:\]|`++(?!\w)|{_CLOSING}))*+")
 _PRINT = re.compile(r"print\((?=[\w.]++\()")  # Gemini and Gemma wrap their calls in it
+# A bare name, then control tokens, then its arguments as JSON or in tags.
 _HEADER = re.compile(
-    r"(?:function<｜tool▁sep｜>|call:)?([\w.-]{1,99}+)(?::\d++)?"
+    r"(?:function<｜tool▁sep｜>|call:|<(?:tool_)?name>)?([\w.-]{1,99}+)(?::\d++)?"
+    r"(?:</(?:tool_)?name>\s*+<(?:arguments|parameters)>)?"
     r"(?:\s++|<\|constrain\|>|`{0,3}json|\[CALL_ID\]\w++|\[ARGS\]|<[|｜][\w▁]{1,30}[|｜]>)*+"
     r"(?=(\{)|<arg_key>|</tool_call>)"
 )
 _KEYS = "|".join({*NAME_KEYS, *INPUT_KEYS, *WRAPPER_KEYS, "type", "id", "thought", "final_answer"})
 _JSON = re.compile(rf"""(?i)(?:\[\s*+)?\{{\{{?\s*+["'“]?(?:{_KEYS})["'”]?\s*+:""")
 _WRITTEN_NAME = re.compile(
-    rf"""(?i)(?:{"|".join(NAME_KEYS)})["'”]?\s*+[:=]\s*+["'“]?([\w. -]{{1,99}})|([\w.-]{{1,99}})"""
+    rf"""(?i)(?:{"|".join(NAME_KEYS)})["'”]\s*+:\s*+["'“]([\w. -]{{1,99}})"""
+    r"""|(?:^|[>\]\[=:]"?)\s*+([\w.-]{1,99}+)(?!" ?[,}]| \w)"""
 )
-_MAY_BE_BARE = re.compile(r"\s*+(?:[\[{`]|[\w.]{1,99}+[(\[])")
+_MAY_BE_BARE = re.compile(r"\s*+(?:```(?:json|tool_\w++)?\s*+)?(?:\[\s*+)?(?:\{|[\w.]{1,99}+\()")
+_SHOWS_EXAMPLE = re.compile(r"(?i)\bexample\b|\blooks? like\b|\blike (?:this|so)\b")
+_QUOTING_LINE = re.compile(r"""^>|^    |[{(=]["']|^ *+"\w++":""")
+_ONLY_FENCE = re.compile(r"\s*+```\w*+\s*+")
 
 
 def leaked_calls(text: str, tools: Toolbox) -> Assistant | None:
     """The calls that a native reply wrote as text, or `None` if it is an answer."""
-    is_bare = bool(_MAY_BE_BARE.match(text))
-    may_be_tagged = "<" in text or "[TOOL_" in text
-    tag = find_tag(text, len(text)) if may_be_tagged else None
-    if tag is None and not is_bare:
+    tag = find_tag(text, len(text)) if "<" in text or "[TOOL_" in text else None
+    if tag is None:
+        if not _MAY_BE_BARE.match(text):
+            return None
+    elif tag > MAX_LEAD_IN or _SHOWS_EXAMPLE.search(text, 0, tag):
         return None
-    start = 0 if tag is None or (is_bare and starts_call(text, 0, tools)) else tag
+    start = tag or 0
     try:
         calls, end = scan_calls(text, start, tools)
     except Unreadable as error:
-        is_meant = tag is not None or starts_call(text, start, tools)
-        if is_meant and _names_a_tool(text[start : start + 300], tools):
+        is_cut_short = tag is not None and isinstance(error, Unfinished)
+        if is_cut_short or names_a_tool(text, start, tools):
             return Assistant(problem=complaint(error), written=text)
         return None
-    rest = text[end:].strip()
-    is_whole = not rest or (start == tag and rest.startswith(("<", "Observation")))
-    if not is_whole or not any(tools.find(call.name) for call in calls):
+    lead_in, rest = text[:start].strip(), text[end:].strip()
+    is_quoted = rest and (tag is None or lead_in or "```" in text[:4]) and rest[0] != "<"
+    if is_quoted or not any(tools.find(call.name) for call in calls):
         return None
-    return Assistant(calls=tuple(calls), reasoning=text[:start].strip(), written=text[:end])
+    return Assistant(calls=tuple(calls), reasoning=lead_in, written=text[:end])
 
 
 def complaint(error: Unreadable) -> str:
@@ -77,11 +91,16 @@ def complaint(error: Unreadable) -> str:
 
 def find_tag(text: str, limit: int) -> int | None:
     """Where the first tag that opens a call stands, unless it is in a sentence or quoted."""
+    if _MAY_BE_BARE.match(text):  # any tag is inside an argument
+        return None
     for tag in islice(_TAG.finditer(text, 0, limit), CANDIDATES):
         before = text[: tag.start()]
-        line = before.rpartition("\n")[2].strip()
-        is_in_sentence = line and not line.endswith((*".:!?>。：", "assistant"))
-        if not is_in_sentence and line != ">" and before.count("`") % 2 == 0:
+        if _ONLY_FENCE.fullmatch(before):
+            return 0
+        line = before.rpartition("\n")[2]
+        is_apart = not line.strip() or line.rstrip().endswith((*".:!?>。：", "assistant"))
+        is_quoted = before.count("`") % 2 or _QUOTING_LINE.search(line)
+        if not is_quoted and (is_apart or line.startswith("Thought")):
             return tag.start()
     return None
 
@@ -89,7 +108,7 @@ def find_tag(text: str, limit: int) -> int | None:
 def starts_call(text: str, start: int, tools: Toolbox) -> bool:
     """Whether what follows is surely meant as a call, though it may be broken."""
     at = skip(_LEAD, text, start)
-    if _TAG.search(text, start, at + len("functions.")) or ELEMENT.match(text, at):
+    if _TAG.search(text, start, at) or ELEMENT.match(text, at):
         return True
     if callee := CALLEE.match(text, skip(_PRINT, text, at)):
         is_joined = "\n" not in text[start:at] and at > start and " " not in callee[0]
@@ -127,6 +146,7 @@ def _scan_one(text: str, start: int, tools: Toolbox) -> tuple[list[Call], int]:
     return [call], end
 
 
-def _names_a_tool(text: str, tools: Toolbox) -> bool:
-    names = (name.removesuffix(".call") for pair in _WRITTEN_NAME.findall(text) for name in pair)
-    return any(name and tools.find(name) for name in names)
+def names_a_tool(text: str, start: int, tools: Toolbox) -> bool:
+    """Whether the broken call at `start` has a tool's name where a name belongs."""
+    pairs = _WRITTEN_NAME.findall(text[start : start + 300])
+    return any(tools.find((key or word).removesuffix(".call")) for key, word in pairs)

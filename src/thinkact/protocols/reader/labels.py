@@ -14,16 +14,21 @@ _WORDS = (
     r"|(?P<answer>(?:final[ _-]?)?answer|final response)"
     r"|(?P<question>question))"
 )
-_COLON = r"(?: ?#?\d{1,3})?[*_`\]]{0,3} ?[:：](?:(?:\*{1,3}|__)(?=\s|\Z)|(?<![*_][:：])\*\*(?![^\n*]{1,200}\*\*))?"
+_COLON = (
+    r"(?: ?#?\d{1,3})?[*_`\]]{0,3} ?[:：]"
+    r"(?:(?:\*{1,3}|__)(?!\S)|\*\*(?![^\n*]{1,200}\*\*))?"  # unless it opens bold text
+)
 _AT_LINE_START = re.compile(
-    r"(?im)^[ \t]*+(?:(?:#{1,6}|[-*•>]|\d{1,2}[.)]|step \d{1,2}[.:]) ++){0,2}[*_`\[]{0,3}"
+    r"(?im)^[ \t\ufeff]*+(?:(?:#{1,6}|[-*•>]|\d{1,2}[.)]|step \d{1,2}[.:]) ++){0,2}[*_`\[]{0,3}"
     rf"{_WORDS}(?:{_COLON}|[*_]{{0,3}}[ \t\r]*+$)"
 )
 _IN_LINE = re.compile(
-    r"(?<=[.!?。])[ \t]{0,3}\*{0,2}(?:(?P<action>Action)|(?P<answer>Final Answer))" + _COLON
+    r"(?:(?<=[.!?。])|(?<=\w )(?=Action: [\w ]{1,64}Action Input))[ \t]{0,3}\*{0,2}"
+    rf"(?:(?P<action>Action)|(?P<answer>Final Answer)){_COLON}"
 )
 INPUT = re.compile(
-    r"(?i)[\s,;|*`#-]*+(?:\d{1,2}[.)] [*_]{0,2})?(?:with )?(?:(?:action|tool)[ _-]?(?:\d{1,3} )?)?"
+    r"(?i)(?:\s*+Thought:[^\n]*+)?[\s,;|*_`#>-]*+"
+    r"(?:\d{1,2}[.)] [*_]{0,2})?(?:with )?(?:(?:action|tool)[ _-]?(?:\d{1,3} )?)?"
     rf"(?:inputs?|arguments|args|parameters)(?:{_COLON}|\*{{0,2}}(?=\r?\n))"
 )
 OBSERVATION = re.compile(rf"[ \t]\*{{0,2}}Observation{_COLON}")

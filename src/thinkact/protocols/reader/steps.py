@@ -7,12 +7,13 @@ from itertools import islice, takewhile
 from thinkact.core.messages import Assistant, Call
 from thinkact.core.toolbox import Toolbox
 from thinkact.protocols.reader.actions import scan_action, scan_name
-from thinkact.protocols.reader.arguments import NOTHING
+from thinkact.protocols.reader.arguments import PLACEHOLDER
 from thinkact.protocols.reader.calls import answer_in, is_finish
 from thinkact.protocols.reader.dialects import (
     CANDIDATES,
     complaint,
     find_tag,
+    names_a_tool,
     scan_calls,
     starts_call,
 )
@@ -26,7 +27,12 @@ _NO_ANSWER = "The reply announces a final answer but gives none."
 _NEITHER = "The reply has neither an action nor a final answer."
 
 _FENCE_LINE = re.compile(r"(?m)^[ \t]*+```")
-_UNLABELLED = re.compile(r"(?m)^[ \t]*+(?:```\w*+\s*+)?(?=[\[{]|[\w.]{1,99}+[(\[])")
+_UNLABELLED = re.compile(r"(?m)^[ \t]*+(?:```\w*+\s*+)?(?=[\[{]|[\w.]{1,99}+[(\[])|(?<=: )(?=\{)")
+_NO_ACTION = re.compile(
+    r"(?i)\W*+(?:$|(?:none|null|nothing|n/a|not?"
+    r"|I do(?:n't| not) need|(?:respond|answer) directly)\b)"
+)
+_TAGGED_ANSWER = re.compile(r"(?m)^<((?:final_)?answer)>")
 _ENDS_LINE = re.compile(r"[ \t\r.]*+(?:[\n#]|\Z)")
 _NEXT_EXAMPLE = re.compile(r"\nQuestion: [^\n]*+\s++Thought(?: 1)?:")
 _END_TOKEN = re.compile(r"(?:<\|(?:im_end|eot_id|end|endoftext)\|>|</s>|<end_of_turn>)\Z")
@@ -53,6 +59,8 @@ def _read(text: str, tools: Toolbox, cut_off: bool) -> Assistant:
     if unlabelled := _find_unlabelled(text, label, tools):
         calls, start, end = unlabelled
     elif not label:
+        if (tag := _TAGGED_ANSWER.search(text)) and text.endswith(closing := f"</{tag[1]}>"):
+            return _answered(text[tag.end() : -len(closing)].strip(), text[: tag.start()])
         return Assistant(problem=_NEITHER, reasoning=_thought(text))
     elif (answer := _answer_at(label, text, tools)) is not None:
         return _answered(answer, text[:start])
@@ -75,7 +83,7 @@ def _decides(label: Label, text: str, tools: Toolbox) -> bool:
     if tools.find(name) or starts_call(text[label.end() : label.end() + 300], 0, tools):
         return True
     is_in_line = label.start() > 0 and text[label.start() - 1] != "\n"
-    return not is_in_line and not NOTHING.fullmatch(name)
+    return not is_in_line and not _NO_ACTION.match(name)
 
 
 def _find_unlabelled(
@@ -86,13 +94,25 @@ def _find_unlabelled(
     if (tag := find_tag(text, limit)) is not None:
         calls, end = scan_calls(text, tag, tools)
         return calls, tag, end
-    if label and not any(seen.lastgroup == "observation" for seen in labels(text[:limit])):
-        return None  # a call in the thought is only a plan, unless a result was invented for it
+    was_observed = any(seen.lastgroup == "observation" for seen in labels(text[:limit]))
     for line in islice(_UNLABELLED.finditer(text, 0, limit), CANDIDATES):
-        if starts_call(text, line.end(), tools):
-            calls, end = scan_calls(text, line.start(), tools)
-            if calls and _ENDS_LINE.match(text, end):
-                return calls, line.start(), end
+        start = line.start()
+        if not starts_call(text, line.end(), tools):
+            continue
+        if label and not names_a_tool(text, start, tools):
+            continue
+        # A call in the thought is only a plan, unless the model went on as if it had a result.
+        is_answered = label and label.lastgroup == "answer" and text[line.end()] == "{"
+        is_plan = label and start and not (was_observed or is_answered)
+        try:
+            calls, end = scan_calls(text, start, tools)
+        except Unreadable:
+            if is_plan:
+                continue
+            raise
+        holds_label = end > limit
+        if calls and _ENDS_LINE.match(text, end) and (holds_label or not is_plan):
+            return calls, start, end
     return None
 
 
@@ -121,9 +141,14 @@ def _answer_at(label: Label, text: str, tools: Toolbox) -> str | None:
         if not is_finish(name, tools):
             return None
         start = skip(INPUT, text, start)
-        if (again := next_label(text, start)) and not text[start : again.start()].strip():
-            start = again.end() if again.lastgroup == "answer" else len(text)
-    answer = text[start:].strip()
+    if (again := next_label(text, start)) and not text[start : again.start()].strip():
+        if again.lastgroup == "answer":
+            start = again.end()
+        elif label.lastgroup == "action":
+            return ""
+    answer = text[start:].strip().removeprefix("Final Answer:").strip()
+    if label.lastgroup == "action":  # the model expects a result, as after any action
+        answer = answer.partition("\nObservation:")[0]
     if _is_fenced(text[: label.start()]) and _is_fenced(answer):
         answer = answer.rpartition("```")[0]
     if (example := _NEXT_EXAMPLE.search(answer)) and not _is_fenced(answer[: example.start()]):
@@ -137,7 +162,9 @@ def _answer_at(label: Label, text: str, tools: Toolbox) -> str | None:
 
 
 def _answered(answer: str, before: str) -> Assistant:
-    return Assistant(answer, problem="" if answer else _NO_ANSWER, reasoning=_thought(before))
+    if not answer or PLACEHOLDER.fullmatch(answer):
+        return Assistant(problem=_NO_ANSWER, reasoning=_thought(before))
+    return Assistant(answer, reasoning=_thought(before))
 
 
 def _is_fenced(before: str) -> bool:

@@ -97,11 +97,11 @@ def scan_string(text: str, start: int) -> tuple[str, int]:
 
 
 def scan_fence(text: str, opening: re.Match[str]) -> tuple[str, int]:
-    """A block ends at a fence that starts a line; one begun within a line, at the next fence."""
-    mark = opening[1]
-    pattern = rf"\r?\n[ \t]*+{mark}(?![\w`])" if opening[0].endswith("\n") else mark
-    if closing := re.compile(pattern).search(text, opening.end() - opening[0].endswith("\n")):
-        return text[opening.end() : closing.start()], closing.end()
+    """A block ends at a fence on a line of its own, or after code and before a label or the end."""
+    mark, start = opening[1], opening.end()
+    block_end = rf"(?:\r?\n|(?<=\n))[ \t]*+{mark}(?![\w`])|{mark}(?=\s*+(?:\Z|Observation))"
+    if closing := re.compile(block_end if opening[0].endswith("\n") else mark).search(text, start):
+        return text[start : closing.start()], closing.end()
     raise Unfinished("a code fence")
 
 
