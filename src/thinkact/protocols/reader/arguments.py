@@ -30,7 +30,10 @@ PLACEHOLDER = re.compile(r"<[a-z]++(?:,? [a-z_']++)++>")
 _NOTHING = re.compile(
     r"(?i)\W{0,2}(?:none|null|n/a|no (?:input|arguments)(?: needed| required)?)\W{0,2}|-|\(\)|"
 )
-_KEY = re.compile(r"""(?:[-*] )?["'`*]{0,2}([^\W\d][\w-]{0,63}+)["'`*]{0,2}[ \t]*+(=(?!=)|[:：])""")
+_KEY = re.compile(
+    r"""(?:[-*] )?(?:"(?=[\w-]++")|'(?=[\w-]++')|[`*]{0,2})([^\W\d][\w-]{0,63}+)["'`*]{0,2}"""
+    r"[ \t]*+(=(?!=)|[:：])"
+)
 _SEPARATOR = re.compile(r"(?:[\s,;]++|#[^\n]*+)*+")
 _LANDMARK = re.compile(r"""[()\[\]{},;\n]|(?<!\w)["']| (?=\w++=)""")
 _SENTENCE = re.compile(r"[A-Z][a-z']*+ [a-z]++ ")

@@ -18,7 +18,7 @@ from thinkact.protocols.reader.dialects import (
     starts_call,
 )
 from thinkact.protocols.reader.labels import INPUT, Label, labels, next_label
-from thinkact.protocols.reader.values import Unreadable, read_json, skip
+from thinkact.protocols.reader.values import Unfinished, Unreadable, read_json, skip
 
 MAX_ACTIONS = 100
 
@@ -106,8 +106,8 @@ def _find_unlabelled(
         is_plan = label and start and not (was_observed or is_answered)
         try:
             calls, end = scan_calls(text, start, tools)
-        except Unreadable:
-            if is_plan:
+        except Unreadable as error:
+            if is_plan and not isinstance(error, Unfinished):
                 continue
             raise
         holds_label = end > limit
