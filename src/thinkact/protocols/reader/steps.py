@@ -107,7 +107,8 @@ def _find_unlabelled(
         try:
             calls, end = scan_calls(text, start, tools)
         except Unreadable as error:
-            if is_plan and not isinstance(error, Unfinished):
+            may_hold_label = isinstance(error, Unfinished) or text[limit - 1] != "\n"
+            if is_plan and not may_hold_label:
                 continue
             raise
         holds_label = end > limit
