@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar, Unpack
 
 from thinkact.core.codec import Json, dumps
-from thinkact.core.errors import Transient, UsageError
+from thinkact.core.errors import ModelError, Transient, UsageError
 from thinkact.core.usage import Price
 from thinkact.models.base import Learned, Listener, ModelOptions, Reply, Request
 from thinkact.models.local.engine import Engine, Settings, running
@@ -70,6 +70,8 @@ class Local(OpenAIChat):
             self._engine = engine
 
     async def reply(self, request: Request, listener: Listener | None = None) -> Reply:
+        if any(getattr(message, "images", ()) for message in request.messages):
+            raise ModelError(f"{self} reads only text. For images, use a model with vision.")
         await self.prepare()
         engine = self._engine
         try:

@@ -86,7 +86,11 @@ def _fetch(repo: str, file: str | None, scratch: Path) -> Path:
             hub.download(repo, [chosen], scratch)
             return scratch / chosen
         hub.download_checkpoint(repo, files, scratch)
-    return _convert(scratch, scratch, repo)
+    try:
+        return _convert(scratch, scratch, repo)
+    except Exception:
+        shutil.rmtree(scratch)  # gigabytes, of no use to a second try
+        raise
 
 
 def _convert(folder: Path, scratch: Path, name: str | None = None) -> Path:

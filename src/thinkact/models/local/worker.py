@@ -3,8 +3,9 @@
 import os
 import sys
 import threading
+import time
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import NoReturn
 
 import msgspec
 
@@ -14,14 +15,15 @@ from thinkact.models.local.engine import REPORT, Report, Settings
 from thinkact.models.local.header import Header, read_header
 from thinkact.models.local.weights import obtain
 
-STDOUT, STDERR = 1, 2
+STDIN, STDOUT, STDERR = 0, 1, 2
 PROMPT_CACHE_MIB = 2048  # for the conversations that are waiting their turn
 WARNINGS_AND_ERRORS = 2
 
 
 def main() -> None:
-    lifeline = sys.stdin.buffer
-    settings, key = msgspec.json.decode(lifeline.readline(), type=tuple[Settings, str])
+    settings, key = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[Settings, str])
+    lifeline = os.dup(STDIN)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), STDIN)  # on Windows, a read of it can block imports
     threading.Thread(target=_leave_when_closed, args=[lifeline], daemon=True).start()
     try:
         weights = obtain(settings.name)
@@ -37,7 +39,7 @@ def main() -> None:
 
 def _serve(weights: Path, header: Header, settings: Settings, key: str) -> None:
     import loky  # type: ignore[import-untyped]
-    import xllamacpp
+    import xllamacpp  # type: ignore[import-untyped]
 
     params = xllamacpp.CommonParams()
     params.model.path = str(weights)
@@ -59,7 +61,11 @@ def _serve(weights: Path, header: Header, settings: Settings, key: str) -> None:
     if header.architecture == "smollm3":
         params.chat_template = Path(__file__).with_name("smollm3.jinja").read_text("utf-8")
 
-    server = xllamacpp.Server(params)
+    try:
+        server = xllamacpp.Server(params)
+    except RuntimeError:  # it gives no reason: that is in the log, which another thread writes
+        time.sleep(0.2)
+        os._exit(1)
     _report(Report(address=server.listening_address))
     threading.Event().wait()
 
@@ -74,8 +80,8 @@ def _fail(message: str) -> NoReturn:
     os._exit(1)
 
 
-def _leave_when_closed(lifeline: BinaryIO) -> NoReturn:
-    os.read(lifeline.fileno(), 1)
+def _leave_when_closed(lifeline: int) -> NoReturn:
+    os.read(lifeline, 1)
     os._exit(0)  # at once, from within a download or a reply
 
 
