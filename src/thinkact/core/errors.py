@@ -37,6 +37,10 @@ class Diverged(ThinkactError):
     """The code took another path than the one in the run's journal."""
 
 
+class Unusable(ThinkactError):
+    """The model was told what was wrong with its reply, and did no better."""
+
+
 class ModelError(ThinkactError):
     """A model call failed, and sending it again would not help."""
 

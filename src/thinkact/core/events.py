@@ -46,12 +46,12 @@ class RunStarted(Event):
     id: str
     agent: str
     task: User
-    history: list[Message] = []  # noqa: RUF012
+    history: list[Message] = []
     session: str | None = None
     turns: int = 0
     """How many of the session's turns came before this run."""
     forked_from: str | None = None
-    labels: dict[str, str] = {}  # noqa: RUF012
+    labels: dict[str, str] = {}
     """Whatever the caller needs to know to take the run up again."""
 
 
@@ -65,14 +65,14 @@ class BranchStarted(Event):
 
 
 class ModelCalled(Event):
-    """The request: the first `kept` messages of the request at `base`, and then `added`."""
+    """The request: the first `kept` messages of the one in row `base`, and then `added`."""
 
     model: str
     added: Packed
-    base: str | None = None
+    base: int | None = None
     kept: int = 0
     settings: Json | None = None
-    """The tools offered and the sampling, where they differ from the request at `base`."""
+    """The tools offered and the sampling, where they differ from those in row `base`."""
 
 
 class ModelRetried(Event):
@@ -139,8 +139,11 @@ class Notice(Event):
 
 
 class RunEnded(Event):
+    """The conversation is the first `kept` messages of the last such row, and then `added`."""
+
     status: Status
-    messages: Packed
+    added: Packed
+    kept: int = 0
     answer: Any = None
     reason: str = ""
     """The limit that was reached, or the error."""

@@ -81,7 +81,9 @@ def with_every_result(
 def _read_message(item: MessageLike) -> Message:
     if isinstance(item, Message):
         return item
-    fields = dict(item if isinstance(item, Mapping) else zip(("role", "content"), item, strict=True))
+    fields = dict(
+        item if isinstance(item, Mapping) else zip(("role", "content"), item, strict=True)
+    )
     role = str(fields["role"]).lower()
     fields["role"] = _ROLE_ALIASES.get(role, role)
     message: Message = msgspec.convert(fields | _from_chat_completions(fields), Message)

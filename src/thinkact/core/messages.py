@@ -38,7 +38,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
     """A model's request to use a tool."""
 
     name: str
-    args: Json = {}  # noqa: RUF012  (a Struct copies its defaults)
+    args: Json = {}
     id: str = ""
     problem: str = ""
     """Why the call must not run, such as arguments that were cut off. The model reads this."""
@@ -90,6 +90,8 @@ class Observation(_Message, frozen=True, tag="tool"):
     structured: bool = False
     """Whether `content` is JSON."""
     images: tuple[Image, ...] = ()
+    remark: str = ""
+    """A word from the runtime, which the model reads after the content."""
 
     @property
     def ok(self) -> bool:

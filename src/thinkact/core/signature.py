@@ -37,7 +37,7 @@ class Signature:
         self.summary = (docstring.description or "").strip()
         parameters = inspect.signature(function, eval_str=True).parameters
         fixed = function.keywords if isinstance(function, functools.partial) else {}
-        self.context = next((name for name, p in parameters.items() if _is_context(p)), None)
+        self.context = next((name for name, p in parameters.items() if is_context(p)), None)
         self._positional = [name for name, p in parameters.items() if p.kind is p.POSITIONAL_ONLY]
 
         if schema is None:
@@ -105,7 +105,7 @@ class Signature:
         return tidy
 
 
-def _is_context(parameter: _Parameter) -> bool:
+def is_context(parameter: _Parameter) -> bool:
     return (typing.get_origin(parameter.annotation) or parameter.annotation) is Context
 
 

@@ -1,0 +1,74 @@
+"""Reads the arguments of `Agent`, each of which can be given in several ways."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from thinkact.core.errors import UsageError
+from thinkact.core.history import Instructions, MessageLike, read_messages
+from thinkact.core.messages import Message, System
+from thinkact.core.tool import Tool, Toolset, tool
+from thinkact.core.toolbox import Toolbox
+from thinkact.models.base import Model
+from thinkact.models.resolve import resolve_model
+from thinkact.protocols import PROTOCOLS, Protocol
+from thinkact.runtime.hooks import Hooks
+from thinkact.stores import MemoryStore, Store
+
+
+def models(given: str | Model | Sequence[str | Model] | None) -> tuple[Model, ...]:
+    given = given or os.environ.get("THINKACT_MODEL") or "local"
+    return tuple(map(resolve_model, given if isinstance(given, list | tuple) else [given]))
+
+
+def tools(given: Iterable[Any]) -> tuple[Toolbox, list[Toolset]]:
+    found = list(_each_tool(given))
+    toolsets = [each for each in found if isinstance(each, Toolset)]
+    return Toolbox(each for each in found if isinstance(each, Tool)), toolsets
+
+
+def instructions(
+    given: str | Sequence[MessageLike | str] | Instructions | None,
+) -> tuple[str, list[Message], list[Message]]:
+    """The system text, the other messages before the history, and those after the task."""
+    if not isinstance(given, Instructions):
+        given = Instructions(given or ())
+    before = read_messages(_listed(given.before), text_as=System)
+    system = "\n\n".join(message.content for message in before if isinstance(message, System))
+    others = [message for message in before if not isinstance(message, System)]
+    return system, others, read_messages(_listed(given.after))
+
+
+def protocol(given: str | Protocol) -> Protocol:
+    if isinstance(given, Protocol):
+        return given
+    if given not in PROTOCOLS:
+        raise UsageError(f"There is no protocol {given!r}. Use one of: {', '.join(PROTOCOLS)}.")
+    return PROTOCOLS[given]()
+
+
+def hooks(given: Hooks | Sequence[Hooks] | None) -> tuple[Hooks, ...]:
+    listed = tuple(given) if isinstance(given, list | tuple) else (given,) if given else ()
+    if not all(isinstance(each, Hooks) for each in listed):
+        raise UsageError("hooks takes Hooks(before_tool=..., ...), or a list of them.")
+    return listed
+
+
+def store(given: str | os.PathLike[str] | Store | None) -> Store:
+    return given if isinstance(given, Store) else MemoryStore()
+
+
+def _each_tool(given: Any) -> Iterator[Tool | Toolset]:
+    if isinstance(given, Tool | Toolset):
+        yield given
+    elif isinstance(given, Iterable) and not isinstance(given, str) and not callable(given):
+        for each in given:
+            yield from _each_tool(each)
+    elif getattr(given, "__module__", "").startswith("thinkact.tools"):
+        raise UsageError(f"Call {given.__name__} to get the tool: tools=[{given.__name__}()].")
+    else:
+        yield tool(given)
+
+
+def _listed(given: Sequence[MessageLike | str]) -> Sequence[MessageLike | str]:
+    return [given] if isinstance(given, str) else given

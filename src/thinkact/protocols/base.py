@@ -1,0 +1,79 @@
+"""What a protocol is given, and what it does with it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from thinkact.core.messages import Assistant, Message, User
+from thinkact.core.tool import Tool
+from thinkact.core.toolbox import Toolbox
+from thinkact.models.base import Listener, Model, Reply, Request
+
+BEST_EFFORT = (
+    "No more tools can be used. Give your best final answer now, from what you have found. "
+    "If something is still unknown, say so."
+)
+
+
+@dataclass(slots=True)
+class Scene:
+    """All that the model is to be shown at one step, in this order."""
+
+    instructions: str
+    tools: Toolbox
+    """All that can be called."""
+    offered: tuple[Tool, ...]
+    """Those to describe. The same object for as long as it does not change."""
+    before: Sequence[Message]
+    history: Sequence[Message]
+    task: User
+    after: Sequence[Message]
+    turns: Sequence[Message] = ()
+    closing: bool = False
+    """Whether to ask for a best effort, with no more tool use."""
+    small: bool = False
+    temperature: float | None = None
+    memo: dict[Any, Any] = field(default_factory=dict)
+    """Lasts from step to step."""
+
+    def remembered(self, key: object, source: object, make: Callable[[], Any]) -> Any:
+        """`make()`, made again only when `source` is another object."""
+        if key not in self.memo or self.memo[key][0] is not source:
+            self.memo[key] = source, make()
+        return self.memo[key][1]
+
+    def rendered(
+        self,
+        key: object,
+        messages: Sequence[Message],
+        render: Callable[[Message], Sequence[Message]],
+    ) -> list[Message]:
+        """Each message rendered once, so that a step costs the same however long the run is."""
+        done, output = self.memo.get(key) or ([], [])
+        if messages[: len(done)] != done:
+            done, output = [], []
+        for message in messages[len(done) :]:
+            output += render(message)
+        self.memo[key] = messages, output
+        return output
+
+
+class Protocol(ABC):
+    name: ClassVar[str]
+    own_tools: ClassVar[Sequence[Tool]] = ()
+    """Tools through which the protocol itself acts."""
+
+    @abstractmethod
+    def request(self, scene: Scene) -> Request: ...
+
+    @abstractmethod
+    def read(self, reply: Reply, scene: Scene) -> Assistant:
+        """Calls, or an answer, or the problem that kept the reply from being either."""
+
+    def listener(self, hear: Listener) -> Listener:
+        """Sorts a reply that is being written into thought and answer."""
+        return hear
+
+    def suited_to(self, model: Model) -> "Protocol":
+        return self

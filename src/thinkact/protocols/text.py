@@ -1,0 +1,148 @@
+"""Actions as text: Thought, Action, Observation. Any model that can write can do it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec import structs
+
+from thinkact.core.errors import UsageError
+from thinkact.core.messages import Assistant, Message, Observation, System, User
+from thinkact.models.base import Listener, Reply, Request
+from thinkact.protocols import wording
+from thinkact.protocols.base import BEST_EFFORT, Protocol, Scene
+from thinkact.protocols.labels import LabelSorter
+from thinkact.protocols.reader import read_step
+from thinkact.runtime.prompts import unreadable
+
+STOP = ("\nObservation",)
+_VARIABLE = re.compile(r"\{\{|\}\}|\{(\w+)\}")
+_VARIABLES = "tools", "tool_names", "input", "agent_scratchpad", "chat_history"
+_ANY_LABEL = re.compile(
+    r"^\W*(thought|action)\b|<tool_call|<function", re.IGNORECASE | re.MULTILINE
+)
+_QUESTION_ECHO = 400  # characters; a longer task costs more to repeat than the reminder is worth
+
+
+@dataclass(frozen=True)
+class TextProtocol(Protocol):
+    name = "text"
+
+    prompt: str | None = None
+    """Replaces ours. It may use {tools}, {tool_names}, {input}, {agent_scratchpad} and
+    {chat_history}. With {input} it is the whole request, and otherwise the system message."""
+    examples: Sequence[str] | None = None
+    """Worked examples in place of ours: each a transcript from "Question:" to "Final Answer:"."""
+
+    def __post_init__(self) -> None:
+        if unknown := set(_VARIABLE.findall(self.prompt or "")) - {"", *_VARIABLES}:
+            raise UsageError(
+                f"The prompt uses {{{min(unknown)}}}, which is not one of its variables "
+                f"({', '.join(_VARIABLES)}). Write {{{{ and }}}} for plain braces."
+            )
+        if "{agent_scratchpad}" in (self.prompt or "") and "{input}" not in (self.prompt or ""):
+            raise UsageError("The prompt has {agent_scratchpad} but no {input}, for the task.")
+
+    def request(self, scene: Scene) -> Request:
+        turns = scene.rendered("text turns", scene.turns, partial(self._render, scene))
+        if scene.closing:
+            turns = [*turns, User(f"{BEST_EFFORT} {wording.CLOSING}")]
+        if self.prompt and "{input}" in self.prompt:
+            messages = self._from_template(self.prompt, scene, turns)
+        else:
+            opening = scene.remembered("opening", scene.offered, lambda: self._opening(scene))
+            history = scene.rendered("text history", scene.history, _render_history)
+            question = structs.replace(scene.task, content=f"Question: {scene.task.content}")
+            messages = [*opening, *scene.before, *history, question, *scene.after, *turns]
+        # The stop word may itself have spoilt the last reply, by firing in reasoning or in code.
+        if scene.turns and isinstance(last := scene.turns[-1], Assistant) and last.problem:
+            scene.memo["no stop"] = True
+        return Request(
+            messages,
+            stop=() if "no stop" in scene.memo else STOP,
+            temperature=scene.temperature,
+            grammar=None if self.prompt or self.examples else wording.grammar(scene),
+            memo=scene.memo,
+        )
+
+    def read(self, reply: Reply, scene: Scene) -> Assistant:
+        message = reply.message
+        if message.problem:
+            return unreadable(message, message.problem)
+        if message.calls:  # the server recognised the action and took it out of the text
+            return structs.replace(message, native=None)
+        text = message.content
+        if (self.prompt or "").rstrip().endswith("Thought:{agent_scratchpad}"):
+            text = (
+                text if _ANY_LABEL.match(text) or not text.strip() else f"Thought: {text.lstrip()}"
+            )
+        step = read_step(text, scene.tools, cut_off=reply.cut_off)
+        if step.problem and scene.closing and not reply.cut_off and not _ANY_LABEL.search(text):
+            step = Assistant(text.strip()) if text.strip() else step  # nothing else was asked for
+        reasoning = "\n".join(filter(None, [message.reasoning.strip(), step.reasoning]))
+        return structs.replace(step, reasoning=reasoning)
+
+    def listener(self, hear: Listener) -> Listener:
+        return LabelSorter(hear)
+
+    def _opening(self, scene: Scene) -> list[Message]:
+        rules = _filled(self.prompt or wording.RULES, scene)
+        examples = self.examples
+        if examples is None:
+            examples = [wording.EXAMPLE] if scene.small and not self.prompt else []
+        system = System("\n\n".join(filter(None, [rules, scene.instructions])))
+        return [system, *(turn for example in examples for turn in wording.as_turns(example))]
+
+    def _from_template(self, prompt: str, scene: Scene, turns: Sequence[Message]) -> list[Message]:
+        history = scene.rendered("text history", scene.history, _render_history)
+        lines = [message.content.removeprefix("Thought:") for message in turns]
+        scratchpad = "".join(
+            f"{line}\n" if isinstance(message, Assistant) else f"{line}\nThought:"
+            for message, line in zip(turns, lines, strict=True)
+        )
+        text = _filled(
+            prompt,
+            scene,
+            input=scene.task.content,
+            agent_scratchpad=scratchpad,
+            chat_history="\n".join(message.content for message in history),
+        )
+        messages: list[Message] = [System(scene.instructions)] if scene.instructions else []
+        messages += [turn for example in self.examples or () for turn in wording.as_turns(example)]
+        messages += [*scene.before, *([] if "{chat_history}" in prompt else history)]
+        messages += [User(text, scene.task.images), *scene.after]
+        return messages if "{agent_scratchpad}" in prompt else [*messages, *turns]
+
+    def _render(self, scene: Scene, message: Message) -> Sequence[Message]:
+        if isinstance(message, Assistant) and message.problem:
+            reminder = "" if self.prompt else f" {wording.REMINDER}"
+            return Assistant(message.written or "(no reply)"), User(message.problem + reminder)
+        rendered = _as_text(message)
+        task = scene.task.content
+        if scene.small and isinstance(message, Observation) and len(task) <= _QUESTION_ECHO:
+            # A small model drifts to another question unless this one is the last thing it read.
+            return (structs.replace(rendered, content=f"{rendered.content}\n\nQuestion: {task}"),)
+        return (rendered,)
+
+
+def _render_history(message: Message) -> Sequence[Message]:
+    if isinstance(message, User):
+        return (structs.replace(message, content=f"Question: {message.content}"),)
+    return (_as_text(message),)
+
+
+def _as_text(message: Message) -> Message:
+    match message:
+        case Assistant():
+            return Assistant(message.written or wording.written(message))
+        case Observation():
+            return User(f"Observation: {message.content or '(empty)'}", message.images)
+    return message
+
+
+def _filled(template: str, scene: Scene, **values: str) -> str:
+    """One pass, so that braces in a task or a result are never read as variables."""
+    values["tools"] = "\n".join(map(wording.described, scene.offered)) or "(none)"
+    values["tool_names"] = ", ".join(tool.name for tool in scene.offered)
+    return _VARIABLE.sub(lambda m: values.get(m[1], "") if m[1] else m[0][0], template)

@@ -1,0 +1,130 @@
+"""A line of thoughts, actions and observations, in whichever protocol suits the model."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec import structs
+
+from thinkact.core.codec import dumps
+from thinkact.core.errors import Overflow
+from thinkact.core.history import with_every_result
+from thinkact.core.messages import Assistant, Message, Observation
+from thinkact.core.tool import Tool
+from thinkact.core.toolbox import Toolbox
+from thinkact.models.base import Listener, Model, Reply, Request
+from thinkact.protocols.base import Protocol, Scene
+from thinkact.protocols.loops import REPEATED, LoopGuard
+from thinkact.protocols.pager import pager
+from thinkact.runtime import sizes
+from thinkact.runtime.prompts import Prompt, unreadable
+from thinkact.runtime.run import Run
+from thinkact.runtime.signals import LimitHit
+from thinkact.runtime.window import PAGER, Window
+
+_PROTOCOL_TOKENS = 500
+
+
+class Trajectory(Prompt):
+    """Takes care of all that can go wrong between steps: bad replies, loops, a full window."""
+
+    def __init__(self, run: Run, task: str, *, typed: bool = True) -> None:
+        """Unless `typed` is false, an answer must fit the agent's `output`."""
+        scope, role = run.scope, run.scope.role
+        self.run = run
+        self._output = role.output if typed and not role.output.is_text else None
+        instructions = [role.instructions, self._output and self._output.instruction]
+        self._scene = Scene(
+            instructions="\n\n".join(filter(None, instructions)),
+            tools=run.tools,
+            offered=tuple(run.tools),
+            before=role.before,
+            history=(),
+            task=structs.replace(scope.task, content=task),
+            after=role.after,
+        )
+        self._window = Window(run, self._scene.task, scope.history)
+        self._loops = LoopGuard()
+        self._protocol: Protocol = role.protocol
+        if run.path == scope.path and task == scope.task.content:
+            scope.trajectory = self
+
+    @property
+    def turns(self) -> list[Message]:
+        return self._window.messages[len(self.run.scope.history) :]
+
+    async def think(self) -> Assistant:
+        """The model's next step: calls to make, or else its answer."""
+        while not self._loops.stuck:
+            step = await self.run.reply(self)
+            self._window.messages.append(step)
+            if not step.problem:
+                return step
+            self._loops.is_repeat(step)
+        raise LimitHit("loop")
+
+    async def act(self, step: Assistant) -> list[Observation]:
+        if any(PAGER in call.name for call in step.calls):
+            self._allow_paging()
+        return await self.run.act(step.calls, self._scene.tools)
+
+    def observe(self, step: Assistant, observations: Sequence[Observation]) -> None:
+        *others, final = observations
+        if self._loops.is_repeat(step, observations):
+            final = structs.replace(final, remark=f"{final.remark} {REPEATED}".strip())
+        self._window.messages += [*others, final]
+
+    def settled_turns(self) -> list[Message]:
+        """The turns as valid history, even if the run stopped in the middle of one."""
+        turns = self.turns
+        if not (turns and isinstance(turns[-1], Assistant) and turns[-1].calls):
+            return turns
+        finished = self.run.execution.finished_calls(self.run.path)
+        return with_every_result(turns, {call.id: result for call, result in finished})
+
+    def closed(self) -> Prompt:
+        """The prompt that asks for a best effort."""
+        self._window.messages += self.settled_turns()[len(self.turns) :]
+        self._scene.closing = True
+        return self
+
+    async def request(self, model: Model) -> Request:
+        scene = self._scene
+        self._protocol = self.run.scope.role.protocol.suited_to(model)
+        fixed = scene.remembered("fixed tokens", scene.offered, self._fixed_tokens)
+        scene.history, scene.turns = await self._window.fit(model, fixed)
+        scene.small = model.small
+        if self._window.withheld:
+            self._allow_paging()
+        return self._protocol.request(scene)
+
+    def read(self, reply: Reply) -> Assistant:
+        step = self._protocol.read(reply, self._scene)
+        if self._output and not step.calls and not step.problem:
+            try:
+                self._output.read(step.content)
+            except ValueError as error:
+                return unreadable(step, str(error))
+        return step
+
+    def listener(self, hear: Listener) -> Listener:
+        return self._protocol.listener(hear)
+
+    def shrink(self, overflow: Overflow) -> bool:
+        return self._window.shrink(overflow)
+
+    @cached_property
+    def _pager(self) -> Tool:
+        return pager(self._window, self.run.scope.role.models[0])
+
+    def _allow_paging(self) -> None:
+        scene = self._scene
+        if scene.tools.find(PAGER) is None:
+            scene.tools = Toolbox([*scene.tools, self._pager])
+            if not scene.small:  # the cut result says how to call it, and the prefix stays cached
+                scene.offered = *scene.offered, self._pager
+
+    def _fixed_tokens(self) -> int:
+        scene = self._scene
+        tools = dumps([scene.tools.spec(tool) for tool in scene.offered]).decode()
+        around = sum(map(sizes.message_tokens, (*scene.before, *scene.after)))
+        return _PROTOCOL_TOKENS + sizes.text_tokens(scene.instructions + tools) + around

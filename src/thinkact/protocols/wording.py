@@ -1,0 +1,82 @@
+"""The words of the text protocol. On a small model they decide how many tasks get solved."""
+
+import re
+
+from thinkact.core.codec import to_text
+from thinkact.core.messages import Assistant, Call, Message, User
+from thinkact.core.tool import Tool
+from thinkact.protocols.base import Scene
+
+RULES = """\
+Answer the question, using tools to get facts and to compute. Work one step at a time.
+
+To use a tool, reply:
+Thought: what you have, and what you need next
+Action: tool_name(argument="value")
+
+Then stop. The result comes back as an Observation. When you know the answer, reply:
+Thought: what the observations show
+Final Answer: the complete answer
+
+Never invent a value that a tool can give you. The only tools are:
+{tools}"""
+
+EXAMPLE = """\
+Question: (A worked example, with other tools.) How many days may Ada keep her book from the library?
+Thought: I have the name Ada. I need her loan, and find_loan gives it.
+Action: find_loan(reader="Ada")
+Observation: {"book_id":"B-17","renewed":false}
+
+Question: How many days may Ada keep her book from the library?
+Thought: I have the book id B-17. I need its loan period, and get_book gives it.
+Action: get_book(book_id="B-17")
+Observation: {"title":"Tides","loan_days":21}
+
+Question: How many days may Ada keep her book from the library?
+Thought: I have the loan period, 21 days. That answers the question.
+Final Answer: Ada may keep it for 21 days."""
+
+REMINDER = (
+    'Reply with a Thought line, and then either `Action: tool_name(argument="value")` '
+    "or `Final Answer: ...`."
+)
+CLOSING = "Start it with `Final Answer:`."
+
+_TURN = re.compile(r"^(?=(?:Question|Observation|Thought|Action|Final Answer) ?\d*:)", re.MULTILINE)
+
+
+def grammar(scene: Scene) -> str:
+    """Forces the labels and no more: a forced tool name steers a small model to the wrong tool."""
+    can_act = scene.offered and not scene.closing
+    label = '("Action: " | "Final Answer: ")' if can_act else '"Final Answer: "'
+    return f'root ::= "Thought: " [^\\n]+ "\\n" {label} [^\\x00]+'
+
+
+def described(tool: Tool) -> str:
+    lines = [f"- {tool.synopsis}: {' '.join(tool.summary.split())}".removesuffix(": ")]
+    for name, entry in tool.schema["properties"].items():
+        if isinstance(entry, dict) and entry.get("description"):
+            lines.append(f"    {name}: {' '.join(entry['description'].split())}")
+    return "\n".join(lines)
+
+
+def spelt(call: Call) -> str:
+    return f"{call.name}({', '.join(f'{name}={to_text(v)}' for name, v in call.args.items())})"
+
+
+def written(message: Assistant) -> str:
+    """A reply that came by another protocol, as this one would have it."""
+    lines = [f"Thought: {' '.join(message.thought.split())}"] if message.thought else []
+    lines += [f"Action: {spelt(call)}" for call in message.calls]
+    return "\n".join(lines if message.calls else [*lines, f"Final Answer: {message.content}"])
+
+
+def as_turns(example: str) -> list[Message]:
+    """A transcript as chat turns, which small models copy far better than quoted text."""
+    turns: list[tuple[type[User | Assistant], str]] = []
+    for part in filter(str.strip, _TURN.split(example)):
+        speaker = Assistant if part.startswith(("Thought", "Action", "Final Answer")) else User
+        if turns and turns[-1][0] is speaker:
+            part = turns.pop()[1] + part
+        turns.append((speaker, part))
+    return [speaker(text.strip()) for speaker, text in turns]

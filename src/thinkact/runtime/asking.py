@@ -1,0 +1,228 @@
+"""The effect of calling a model: retries, the fallback chain, and the record of both."""
+
+import asyncio
+import base64
+import hashlib
+import random
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from msgspec import structs
+
+from thinkact.core.errors import Diverged, ModelError, Overflow, SetupError, ToolsRefused, Transient
+from thinkact.core.events import (
+    LimitReached,
+    ModelCalled,
+    ModelReplied,
+    ModelRetried,
+    TextDelta,
+    ThoughtDelta,
+)
+from thinkact.core.messages import Assistant
+from thinkact.core.reasoning import split_reasoning
+from thinkact.core.usage import Charge, Tokens
+from thinkact.models.base import Listener, Model, Reply, Request
+from thinkact.runtime.budget import require_price
+from thinkact.runtime.hooks import resolved
+from thinkact.runtime.journal import last
+from thinkact.runtime.prompts import Prompt
+from thinkact.runtime.signals import LimitHit
+from thinkact.runtime.sizes import message_tokens, text_tokens
+
+if TYPE_CHECKING:
+    from thinkact.runtime.run import Run
+
+RETRIES = 6
+FIRST_WAIT = 0.25
+LONGEST_WAIT = 300
+"""A server that asks for more patience than this is taken to be out of service."""
+
+
+class Follower(Protocol):
+    """Acts on a reply's text while it is being written."""
+
+    def feed(self, text: str) -> None: ...
+
+    def restart(self) -> None:
+        """The text so far came from a try that failed."""
+
+
+@dataclass(slots=True)
+class ModelEffect:
+    run: "Run"
+    path: str
+    prompt: Prompt
+    closing: bool = False
+    follower: Follower | None = None
+
+    async def perform(self) -> Assistant:
+        execution = self.run.execution
+        journal = execution.journal
+        if past := journal.expect(self.path, ModelCalled):
+            if replied := last(past, ModelReplied):
+                return replied.message
+            if denied := last(past, LimitReached):
+                raise LimitHit(denied.limit)
+        if execution.replaying:
+            raise Diverged(
+                f"The code calls a model at {self.path}, and no reply is recorded there."
+            )
+        try:
+            execution.budget.reserve_step(closing=self.closing)
+            row = await self._within(execution.budget.seconds_left)
+        except LimitHit as hit:
+            journal.append(LimitReached(hit.limit, path=self.path))
+            raise
+        execution.budget.charge(row)
+        journal.append(row)
+        await journal.flush()
+        return row.message
+
+    async def _within(self, seconds: float | None) -> ModelReplied:
+        if seconds is None:
+            return await self._with_retries()
+        try:
+            async with asyncio.timeout(seconds) as deadline:
+                return await self._with_retries()
+        except TimeoutError:
+            if deadline.expired():
+                raise LimitHit("seconds") from None
+            raise
+
+    async def _with_retries(self) -> ModelReplied:
+        """Each round tries every model of the chain that has not failed for good, in order."""
+        models, failed = self.run.scope.role.models, self.run.execution.failed_models
+        for retry in range(RETRIES + 1):
+            passing: list[Transient] = []
+            for model in (model for model in models if model not in failed):
+                try:
+                    return await self._with_adjustments(model)
+                except Transient as error:
+                    passing.append(error)
+                    reason = str(error)
+                except (ModelError, SetupError) as error:
+                    if len(models) == 1 or (isinstance(error, Overflow) and model is models[-1]):
+                        raise
+                    reason = str(error)
+                    if not isinstance(error, Overflow):
+                        failed[model] = ModelError(reason)
+                if any(other not in failed for other in models[models.index(model) + 1 :]):
+                    self._announce_retry(f"{reason} Trying the next model.")
+            if not passing:
+                raise ModelError(" ".join(f"{m}: {failed[m]}" for m in models if m in failed))
+            backoff = FIRST_WAIT * 2**retry
+            asked = min(error.retry_after or 0 for error in passing)
+            if asked > LONGEST_WAIT:
+                raise ModelError(f"{passing[0]} It asks for a wait of {asked:.0f} s. Resume later.")
+            if retry < RETRIES:
+                wait = asked * random.uniform(1, 1.1) or backoff * random.uniform(0.5, 1)
+                self._announce_retry(str(passing[-1]), wait)
+                await asyncio.sleep(wait)
+        raise ModelError(f"{passing[-1]} It failed {RETRIES + 1} times. Resume the run later.")
+
+    async def _with_adjustments(self, model: Model) -> ModelReplied:
+        """Some refusals teach the prompt how to ask, and it asks again at once."""
+        require_price(model, self.run.execution.budget.limits)
+        await model.prepare()
+        switched = False
+        while True:
+            try:
+                return await self._once(model)
+            except Overflow as overflow:
+                if not self.prompt.shrink(overflow):
+                    raise Overflow(
+                        f"{overflow} Nothing more can be left out. Shorten the task, the "
+                        "instructions or the list of tools, or use a larger context window."
+                    ) from overflow
+                self._announce_retry("The request was too long for the model. Shrinking it.")
+            except ToolsRefused:
+                if switched or self.run.scope.role.protocol.name != "auto":
+                    raise
+                switched = model.learned.refuses_tools = True
+                self._announce_retry(f"{model} takes no tool calls. Using the text protocol.")
+
+    async def _once(self, model: Model) -> ModelReplied:
+        run, journal = self.run, self.run.execution.journal
+        request = await self.prompt.request(model)
+        for hooks in run.scope.hooks:
+            if hooks.before_model:
+                change = hooks.before_model(request, run.context(self.path))
+                request = await resolved(change) or request
+        settings = {name: getattr(request, name) for name in _RECORDED_SETTINGS}
+        journal.append(
+            journal.packer.request_row(self.path, str(model), request.messages, settings)
+        )
+        await journal.flush()
+
+        started = time.monotonic()
+        reply = await model.reply(request, self._listener())
+        seconds = time.monotonic() - started
+        charge = Charge(
+            model.provider, model.name, reply.tokens or _estimate(request, reply), model.price
+        )
+        message = self.prompt.read(_with_reasoning_apart(reply))
+        message = self._with_unique_ids(await self._reviewed(message))
+        return ModelReplied(message, charge, seconds, path=self.path)
+
+    def _listener(self) -> Listener | None:
+        journal = self.run.execution.journal
+        if not (journal.readers or self.follower):
+            return None
+        if any(hooks.after_model for hooks in self.run.scope.hooks):
+            return None  # a guardrail is worthless once the text has been shown
+
+        def hear(kind: Literal["text", "thought"], text: str) -> None:
+            journal.publish((TextDelta if kind == "text" else ThoughtDelta)(text, path=self.path))
+            if self.follower and kind == "text":
+                self.follower.feed(text)
+
+        return self.prompt.listener(hear)
+
+    async def _reviewed(self, message: Assistant) -> Assistant:
+        for hooks in self.run.scope.hooks:
+            if hooks.after_model:
+                change = await resolved(hooks.after_model(message, self.run.context(self.path)))
+                if isinstance(change, str):
+                    change = structs.replace(message, content=change)
+                if change is not None and change != message:
+                    message = structs.replace(change, written="")  # it has the old wording
+        return message
+
+    def _with_unique_ids(self, message: Assistant) -> Assistant:
+        """Servers send empty and repeated ids, and then refuse them in the history."""
+        taken, calls = self.run.execution.call_ids, list(message.calls)
+        for number, call in enumerate(calls):
+            if not call.id or call.id in taken:
+                calls[number] = structs.replace(call, id=call_id(self.run.id, self.path, number))
+            taken.add(calls[number].id)
+        return structs.replace(message, calls=tuple(calls))
+
+    def _announce_retry(self, reason: str, wait: float = 0) -> None:
+        self.run.execution.journal.append(ModelRetried(reason, wait, path=self.path))
+        if self.follower:
+            self.follower.restart()
+
+
+_RECORDED_SETTINGS = "tools", "tool_choice", "stop", "temperature", "max_tokens", "schema"
+
+
+def call_id(*place: object) -> str:
+    """Nine letters and digits, the one shape that every provider takes."""
+    return base64.b32encode(hashlib.sha256(repr(place).encode()).digest()[:10])[:9].decode()
+
+
+def _with_reasoning_apart(reply: Reply) -> Reply:
+    message = reply.message
+    reasoning, rest = split_reasoning(message.content)
+    if rest != message.content:
+        reply.message = structs.replace(
+            message, content=rest, reasoning=message.reasoning + reasoning
+        )
+    return reply
+
+
+def _estimate(request: Request, reply: Reply) -> Tokens:
+    """For a server that reports no usage, so that limits on tokens and cost still hold."""
+    written = message_tokens(reply.message) + text_tokens(reply.message.reasoning)
+    return Tokens(sum(map(message_tokens, request.messages)), written)

@@ -1,0 +1,120 @@
+"""What a `Run` stands on: an agent's configuration, its turn at a task, and the shared whole."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from thinkact.core.errors import ModelError
+from thinkact.core.events import ModelReplied, ToolCalled, ToolFinished
+from thinkact.core.messages import Assistant, Call, Message, Observation, System, User
+from thinkact.core.tool import Tool, Toolset
+from thinkact.core.toolbox import Toolbox
+from thinkact.models.base import Model
+from thinkact.runtime.budget import Budget
+from thinkact.runtime.hooks import Hooks
+from thinkact.runtime.journal import Journal
+from thinkact.stores import Store
+
+
+@dataclass(frozen=True)
+class Role:
+    """An agent's configuration. Many runs share it."""
+
+    name: str
+    models: Sequence[Model]
+    tools: Toolbox
+    toolsets: Sequence[Toolset]
+    instructions: str
+    before: Sequence[Message]
+    after: Sequence[Message]
+    strategy: Callable[[Any, str], Awaitable[Any]]
+    protocol: Any
+    output: Any
+    hooks: Sequence[Hooks]
+
+    async def toolbox(self) -> Toolbox:
+        if not self.toolsets:
+            return self.tools
+        found: list[Sequence[Tool]] = await asyncio.gather(*(t.tools() for t in self.toolsets))
+        return Toolbox([*self.tools, *(tool for tools in found for tool in tools)])
+
+
+@dataclass
+class Execution:
+    """What every branch and sub-agent of one run shares."""
+
+    journal: Journal
+    budget: Budget
+    store: Store
+    deps: Any
+    replaying: bool = False
+    """Whether live effects are forbidden."""
+    failed_models: dict[Model, ModelError] = field(default_factory=dict)
+    rejected_edits: list[str] = field(default_factory=list)
+
+    @cached_property
+    def call_ids(self) -> set[str]:
+        replies = (row.message for row in self.journal.rows if isinstance(row, ModelReplied))
+        messages = *self.journal.history, *replies
+        return {call.id for m in messages if isinstance(m, Assistant) for call in m.calls}
+
+    @cached_property
+    def unknown_calls(self) -> list[tuple[str, Mapping[str, Any]]]:
+        """The calls that timed out and may have had their effect."""
+        return [
+            (observation.tool, call.args)
+            for call, observation in self.finished_calls()
+            if observation.outcome == "unknown"
+        ]
+
+    def finished_calls(self, under: str = "") -> list[tuple[Call, Observation]]:
+        calls = {row.path: row.call for row in self.journal.rows if type(row) is ToolCalled}
+        prefix = f"{under}." if under else ""
+        return [
+            (calls[row.path], row.message)
+            for row in self.journal.rows
+            if type(row) is ToolFinished and row.path.startswith(prefix)
+        ]
+
+
+@dataclass
+class Scope:
+    """One agent's turn at one task."""
+
+    role: Role
+    path: str
+    task: User
+    history: Sequence[Message]
+    tools: Toolbox
+    hooks: Sequence[Hooks]
+    trajectory: Any = None
+    """The strategy's main line of thought and action, if it has one."""
+    exits: AsyncExitStack = field(default_factory=AsyncExitStack)
+    _resources: dict[str, Any] = field(default_factory=dict)
+    _opening: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def framed(self, messages: Sequence[Message]) -> list[Message]:
+        """A strategy's own prompt, within the agent's instructions and the conversation so far."""
+        role = self.role
+        system = [System(role.instructions)] if role.instructions else []
+        system += [message for message in messages if isinstance(message, System)]
+        # Without tools in the request, some providers refuse calls and results in the history.
+        said = [
+            type(message)(message.content)
+            for message in self.history
+            if isinstance(message, User) or (isinstance(message, Assistant) and not message.calls)
+        ]
+        pictures = [User(images=self.task.images)] if self.task.images else []
+        rest = [message for message in messages if not isinstance(message, System)]
+        return [*system, *role.before, *said, *pictures, *rest[:1], *role.after, *rest[1:]]
+
+    async def resource(
+        self, key: str, opener: Callable[[], AbstractAsyncContextManager[Any]]
+    ) -> Any:
+        async with self._opening:
+            if key not in self._resources:
+                self._resources[key] = await self.exits.enter_async_context(opener())
+        return self._resources[key]
