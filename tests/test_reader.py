@@ -1,21 +1,22 @@
 """The reader of model replies. The cases in cases/ are model-labelled."""
 
+import functools
 import json
 import random
 from pathlib import Path
 
 import pytest
 
-from thinkact.core.errors import ToolError
+from thinkact import Agent, tool
 from thinkact.core.messages import Call
 from thinkact.core.reasoning import split_reasoning
-from thinkact.core.tool import tool
 from thinkact.core.toolbox import Toolbox
 from thinkact.protocols.reader import leaked_calls, read_call, read_json, read_step
+from thinkact.testing import ScriptedModel
 
 
 def search(query: str): ...
-def get_weather(location: str, celsius: bool = True): ...
+def get_weather(location: str, celsius: bool | None = None): ...
 def calculator(expression: str): ...
 def add(a: int, b: int): ...
 def total(numbers: list[int]): ...
@@ -38,16 +39,22 @@ TAGGED = f"<tool_call>{BLOB}</tool_call>"
 
 
 def outcome(reply):
-    step = read_step(split_reasoning(reply)[1], TOOLS)
-    if step.content:
-        return {"answer": step.content}
-    if step.problem or not all(TOOLS.find(call.name) for call in step.calls):
-        return "retry"
-    try:
-        checked = [(c.name, TOOLS.find(c.name).signature.check(c.args)[1]) for c in step.calls]
-    except ToolError:
-        return "retry"
-    return {"calls": [{"tool": name, "args": args} for name, args in checked]}
+    """What an agent does with the reply, in the form of a case's label."""
+    ran = []
+
+    def recording(original):
+        @functools.wraps(original.function)
+        def record(**args):
+            given = {name: value for name, value in args.items() if value is not None}
+            ran.append({"tool": original.name, "args": given})
+
+        return tool(record, name=original.name)
+
+    model = ScriptedModel(reply, "Final Answer: Done.")
+    result = Agent(model, tools=[*map(recording, TOOLS)], protocol="text").run("Go.")
+    if len(model.requests) == 1:
+        return {"answer": result.answer}
+    return {"calls": sorted(ran, key=lambda call: call["tool"])} if ran else "retry"
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
@@ -89,7 +96,11 @@ def test_cut_off_reply_gives_only_a_call_that_surely_ended(reply, runs):
     + [BLOB, f"```json\n{BLOB}\n```", f"{TAGGED}\nI will wait.", '[search(query="owls")]'],
 )
 def test_leaked_call_is_found(reply):
-    assert leaked_calls(reply, TOOLS).calls == (OWLS,)
+    model = ScriptedModel(reply, "Done.")
+    result = Agent(model, tools=[tool(lambda query: query, name="search")], protocol="native").run(
+        "Go."
+    )
+    assert [seen.content for seen in result.steps[0].observations] == ["owls"]
 
 
 @pytest.mark.parametrize(
