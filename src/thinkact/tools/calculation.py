@@ -135,6 +135,8 @@ class _Reader:
         self._grouped = _SURELY_GROUPED if commas_separate else _GROUPED
         values = [self._sum()]
         while self._take(",") and not self._sees(r"[)\]]"):
+            if self._sees(r"(?<=\d,)0\d\d"):
+                raise ToolError("The commas are ambiguous. Write 1000, not 1,000.")
             values.append(self._sum())
         self._grouped = outer
         if is_list:
