@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, Generic, TypedDict, Unpack
+from typing import Any, Generic, Self, TypedDict, Unpack
 
 from thinkact import configure
 from thinkact.core.events import Event
@@ -63,23 +63,35 @@ class Agent(Generic[Answer]):
         hooks: Hooks | Sequence[Hooks] | None = None,
         verbose: bool = False,
     ) -> None:
+        self._arguments = {key: value for key, value in locals().items() if key != "self"}
         self.name = name
         self.description = description
         self.verbose = verbose
         self.limits = limits or Limits()
         self.store = configure.store(store)
+        toolbox, toolsets = configure.tools(tools)
+        system, before, after = configure.instructions(instructions)
         self.role = Role(
-            name,
-            configure.models(model),
-            *configure.tools(tools),
-            *configure.instructions(instructions),
-            resolve_strategy(strategy),
-            configure.protocol(protocol),
-            Output(output),
-            configure.hooks(hooks),
+            name=name,
+            models=configure.models(model),
+            tools=toolbox,
+            toolsets=toolsets,
+            instructions=system,
+            before=before,
+            after=after,
+            strategy=resolve_strategy(strategy),
+            protocol=configure.protocol(protocol),
+            output=Output(output),
+            hooks=configure.hooks(hooks),
         )
         for each in self.role.models:
             require_price(each, self.limits)
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some of the arguments changed. It shares this agent's store."""
+        role = self.role
+        kept = {"model": role.models, "tools": [*role.tools, *role.toolsets], "store": self.store}
+        return type(self)(**self._arguments | kept | changes)
 
     def run(self, task: Task, **options: Unpack[RunOptions]) -> Result[Answer]:
         """Works on the task until it is done, reaches a limit or pauses. Else raises `RunFailed`."""

@@ -18,7 +18,8 @@ from thinkact.stores import MemoryStore, Store
 
 def models(given: str | Model | Sequence[str | Model] | None) -> tuple[Model, ...]:
     given = given or os.environ.get("THINKACT_MODEL") or "local"
-    return tuple(map(resolve_model, given if isinstance(given, list | tuple) else [given]))
+    chain = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    return tuple(map(resolve_model, chain))
 
 
 def tools(given: Iterable[Any]) -> tuple[Toolbox, list[Toolset]]:
@@ -29,7 +30,7 @@ def tools(given: Iterable[Any]) -> tuple[Toolbox, list[Toolset]]:
 
 def instructions(
     given: str | Sequence[MessageLike | str] | Instructions | None,
-) -> tuple[str, list[Message], list[Message]]:
+) -> tuple[str, Sequence[Message], Sequence[Message]]:
     """The system text, the other messages before the history, and those after the task."""
     if not isinstance(given, Instructions):
         given = Instructions(given or ())

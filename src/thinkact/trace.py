@@ -16,13 +16,6 @@ SHOWN_LINES = 16
 _PREVIEW_CHARACTERS = 400
 # Controls and direction overrides, with which text could move the cursor or disguise itself.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-LIMIT_NAMES = {
-    "steps": "The step limit was reached",
-    "tokens": "The token limit was reached",
-    "cost": "The cost limit was reached",
-    "seconds": "The time limit was reached",
-    "loop": "The model kept repeating itself",
-}
 
 
 def printable(text: str) -> str:
@@ -102,9 +95,6 @@ class Trace:
                 self._line(event, "Waiting", "red", f"Call {event.path} to {tool} {why}.")
             case events.Notice(text=text):
                 self._line(event, "Note", "blue", text)
-            case events.RunEnded(status="limit", reason=reason, answer=answer):
-                outcome = "There is no answer" if answer is None else "The answer is a best effort"
-                self._line(event, "Limit", "red", f"{LIMIT_NAMES[reason]}. {outcome}.")
 
     def _line(self, event: events.Event, label: str, style: str, text: str) -> None:
         if not text:

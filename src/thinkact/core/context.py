@@ -1,9 +1,10 @@
 """What a tool can know about the run that called it."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, get_origin
 
 from thinkact.core.codec import Json
 from thinkact.core.events import Row
@@ -54,3 +55,7 @@ class Context(Generic[Deps]):
     def idempotency_key(self) -> str:
         """The same each time that this call is tried, in any process, and unique to it."""
         return f"{self.run_id}:{self.path}"
+
+
+def is_context(parameter: inspect.Parameter) -> bool:
+    return (get_origin(parameter.annotation) or parameter.annotation) is Context

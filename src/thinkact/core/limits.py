@@ -4,6 +4,14 @@ from dataclasses import dataclass, fields
 
 from thinkact.core.errors import UsageError
 
+LIMIT_NAMES = {
+    "steps": "The step limit was reached",
+    "tokens": "The token limit was reached",
+    "cost": "The cost limit was reached",
+    "seconds": "The time limit was reached",
+    "loop": "The model kept repeating itself",
+}
+
 
 @dataclass(frozen=True)
 class Limits:

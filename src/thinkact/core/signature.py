@@ -12,8 +12,8 @@ import docstring_parser
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
-from thinkact.core.codec import Json
-from thinkact.core.context import Context
+from thinkact.core.codec import Json, dumps
+from thinkact.core.context import is_context
 from thinkact.core.errors import ToolError
 from thinkact.core.schema import describe_errors, json_types, simplify
 
@@ -58,7 +58,7 @@ class Signature:
         self._fields = fields
         self._takes_more = takes_more
         self._has_defaults = schema is None
-        self.schema = simplify(schema or self._model.model_json_schema()) | {"type": "object"}
+        self.schema: Json = simplify(schema or self._model.model_json_schema()) | {"type": "object"}
         self.schema.setdefault("properties", {})
 
     @functools.cached_property
@@ -74,7 +74,7 @@ class Signature:
     def check(self, args: Json) -> tuple[Json, Json]:
         """The arguments as Python values with defaults, and as the JSON that they came to."""
         try:
-            checked = self._model.model_validate(self._tidied(args))
+            checked = self._model.model_validate_json(dumps(self._tidied(args)))
         except ValidationError as error:
             raise ToolError(describe_errors(error)) from None
         given = checked.model_fields_set
@@ -92,10 +92,11 @@ class Signature:
 
     def _tidied(self, args: Json) -> Json:
         """Forgives two habits of models: null for "leave it out", and JSON inside a string."""
-        tidy = {}
+        tidy: Json = {}
+        properties = self.schema["properties"]
         for name, value in args.items():
-            if (value is None or isinstance(value, str)) and name in self.schema["properties"]:
-                types = json_types(self.schema["properties"][name])
+            if (value is None or isinstance(value, str)) and name in properties:
+                types = json_types(properties[name])
                 if value is None and types and "null" not in types:
                     continue
                 if value and "string" not in types and types & {"array", "object"}:
@@ -103,10 +104,6 @@ class Signature:
                         value = json.loads(value)
             tidy[name] = value
         return tidy
-
-
-def is_context(parameter: _Parameter) -> bool:
-    return (typing.get_origin(parameter.annotation) or parameter.annotation) is Context
 
 
 def _field(parameter: _Parameter, description: str | None) -> Any:

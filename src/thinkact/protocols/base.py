@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from thinkact.core.messages import Assistant, Message, User
 from thinkact.core.tool import Tool
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Listener, Model, Reply, Request
 
+T = TypeVar("T")
 BEST_EFFORT = (
     "No more tools can be used. Give your best final answer now, from what you have found. "
     "If something is still unknown, say so."
@@ -37,11 +38,12 @@ class Scene:
     memo: dict[Any, Any] = field(default_factory=dict)
     """Lasts from step to step."""
 
-    def remembered(self, key: object, source: object, make: Callable[[], Any]) -> Any:
+    def remembered(self, key: object, source: object, make: Callable[[], T]) -> T:
         """`make()`, made again only when `source` is another object."""
         if key not in self.memo or self.memo[key][0] is not source:
             self.memo[key] = source, make()
-        return self.memo[key][1]
+        made: T = self.memo[key][1]
+        return made
 
     def rendered(
         self,
@@ -50,6 +52,7 @@ class Scene:
         render: Callable[[Message], Sequence[Message]],
     ) -> list[Message]:
         """Each message rendered once, so that a step costs the same however long the run is."""
+        output: list[Message]
         done, output = self.memo.get(key) or ([], [])
         if messages[: len(done)] != done:
             done, output = [], []

@@ -31,8 +31,13 @@ class NativeProtocol(Protocol):
         messages += scene.rendered("native turns", scene.turns, _with_feedback)
         if scene.closing:
             messages.append(User(BEST_EFFORT))
-        choice = "none" if scene.closing and specs else "auto"
-        return Request(messages, specs, choice, temperature=scene.temperature, memo=scene.memo)
+        return Request(
+            messages,
+            specs,
+            "none" if scene.closing and specs else "auto",
+            temperature=scene.temperature,
+            memo=scene.memo,
+        )
 
     def read(self, reply: Reply, scene: Scene) -> Assistant:
         message = reply.message
@@ -55,7 +60,7 @@ class NativeProtocol(Protocol):
         return message
 
     def _system(self, scene: Scene) -> list[Message]:
-        text = "\n\n".join(filter(None, [scene.instructions, self.ask_for_thought and THINK_FIRST]))
+        text = f"{scene.instructions}\n\n{THINK_FIRST if self.ask_for_thought else ''}".strip()
         return [System(text)] if text else []
 
 

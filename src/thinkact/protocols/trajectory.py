@@ -89,7 +89,8 @@ class Trajectory(Prompt):
 
     async def request(self, model: Model) -> Request:
         scene = self._scene
-        self._protocol = self.run.scope.role.protocol.suited_to(model)
+        chosen: Protocol = self.run.scope.role.protocol
+        self._protocol = chosen.suited_to(model)
         fixed = scene.remembered("fixed tokens", scene.offered, self._fixed_tokens)
         scene.history, scene.turns = await self._window.fit(model, fixed)
         scene.small = model.small

@@ -7,12 +7,11 @@ from typing import Any
 from msgspec import json
 
 from thinkact.core.codec import Json, dumps
-from thinkact.core.context import Context
+from thinkact.core.context import Context, is_context
 from thinkact.core.errors import UsageError
 from thinkact.core.events import Decided, Row
 from thinkact.core.messages import Observation
 from thinkact.core.results import Completed, Decisions, Pending
-from thinkact.core.signature import is_context
 from thinkact.core.tool import Tool
 from thinkact.runtime.hooks import resolved
 from thinkact.runtime.invoking import observe
@@ -24,7 +23,8 @@ async def needs_approval(tool: Tool, values: Json, context: Context[Any]) -> boo
     if not callable(tool.approve):
         return tool.approve
     try:
-        given, named = [], {}
+        given: list[Json] = []
+        named: Json = {}
         for name, parameter in inspect.signature(tool.approve, eval_str=True).parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 named |= values

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from itertools import pairwise
 
 from thinkact.core.errors import UsageError
 from thinkact.core.events import ModelReplied, Row, RunResumed
@@ -69,5 +70,4 @@ def require_price(model: Model, limits: Limits) -> None:
 
 
 def _seconds_running(rows: Sequence[Row]) -> float:
-    gaps = zip(rows, rows[1:], strict=False)
-    return sum(b.at - a.at for a, b in gaps if not isinstance(b, RunResumed))
+    return sum(b.at - a.at for a, b in pairwise(rows) if not isinstance(b, RunResumed))

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from thinkact.core.codec import Json
 from thinkact.core.context import Context
@@ -12,7 +12,7 @@ from thinkact.core.messages import Assistant, Call, Observation
 from thinkact.models.base import Request
 
 T = TypeVar("T")
-Change = T | None | Awaitable[T | None]
+Change: TypeAlias = Awaitable[T | None] | T | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +32,6 @@ class Hooks:
     """Only watches, and is not awaited."""
 
 
-async def resolved(value: T | Awaitable[T]) -> T:
+async def resolved(value: object) -> Any:
     """Lets users pass a plain function or an async one."""
     return await value if inspect.isawaitable(value) else value

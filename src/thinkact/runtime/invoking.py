@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic_core import PydanticSerializationError, to_json
 
@@ -13,6 +13,7 @@ from thinkact.core.messages import Image, Observation
 from thinkact.core.tool import Tool
 from thinkact.runtime.threads import in_thread
 
+T = TypeVar("T")
 CLEAN_UP_SECONDS = 1
 
 
@@ -70,7 +71,7 @@ async def _awaited(
         return failure(error)
 
 
-async def _in_time(tool: Tool, work: asyncio.Future[Any], seconds: float | None) -> Any:
+async def _in_time(tool: Tool, work: asyncio.Future[T], seconds: float | None) -> T | Observation:
     try:
         await asyncio.wait([work], timeout=seconds)
         if work.done():

@@ -1,0 +1,3 @@
+from thinkact.cli import main
+
+main()

@@ -1,0 +1,28 @@
+"""The options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+Model = Annotated[
+    str | None,
+    Option("--model", "-m", help="Such as local or openai:gpt-4o-mini. [default: local]"),
+]
+AgentFile = Annotated[
+    str | None, Option("--agent", metavar="FILE.py:NAME", help="An agent of your own.")
+]
+Tools = Annotated[
+    str | None,
+    Option(
+        "--tools",
+        metavar="A,B",
+        help="Built-in tools, or none. "
+        "[default: python,calculator,wikipedia, and web_search if TAVILY_API_KEY is set]",
+    ),
+]
+Strategy = Annotated[str | None, Option("--strategy", help="[default: react]")]
+Protocol = Annotated[str | None, Option("--protocol", help="auto, text or native.")]
+Instructions = Annotated[str | None, Option("--instructions", help="For the system message.")]
+MaxSteps = Annotated[int | None, Option("--max-steps", min=1, help="The most model calls.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Print no trace.")]

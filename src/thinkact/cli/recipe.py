@@ -1,0 +1,87 @@
+"""Builds an agent from the command's options."""
+
+import contextlib
+import importlib.util
+import os
+import sys
+import traceback
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from thinkact import tools as built_in
+from thinkact.agent import Agent
+from thinkact.core.errors import ThinkactError, UsageError
+
+DEFAULT_TOOLS = "python,calculator,wikipedia"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    agent: str | None = None
+    model: str | None = None
+    tools: str | None = None
+    strategy: str | None = None
+    protocol: str | None = None
+    instructions: str | None = None
+    max_steps: int | None = None
+
+    def build(self, **changes: Any) -> Agent[Any]:
+        """An option that is given overrides the setting in the agent's file."""
+        for name in "model", "strategy", "protocol", "instructions":
+            if getattr(self, name) is not None:
+                changes[name] = getattr(self, name)
+        if self.tools is not None:
+            changes["tools"] = _tools(self.tools)
+        elif not self.agent:
+            search = ",web_search" if os.environ.get("TAVILY_API_KEY") else ""
+            changes["tools"] = _tools(DEFAULT_TOOLS + search)
+        agent = load_agent(self.agent).replace(**changes) if self.agent else Agent(**changes)
+        if self.max_steps:
+            return agent.replace(limits=replace(agent.limits, steps=self.max_steps))
+        return agent
+
+
+def load_agent(reference: str) -> Agent[Any]:
+    found = load(reference, default_name="agent")
+    if not isinstance(found, Agent):
+        raise UsageError(f"{reference} is a {type(found).__name__}, not an Agent.")
+    return found
+
+
+def load(reference: str, default_name: str) -> Any:
+    """The object that FILE.py:NAME refers to."""
+    file, name = (reference, "") if reference.endswith(".py") else reference.rpartition(":")[::2]
+    path, name = Path(file).expanduser(), name or default_name
+    if not path.is_file():
+        raise UsageError(f"There is no file {file or reference!r}. Give it as FILE.py:NAME.")
+    sys.path.insert(0, str(path.resolve().parent))  # as Python does for a script
+    specification = importlib.util.spec_from_file_location(f"_thinkact_{path.stem}", path)
+    if not (specification and specification.loader):
+        raise UsageError(f"{path} is not a Python file. Give it as FILE.py:NAME.")
+    module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # stdout is for the answer alone
+            specification.loader.exec_module(module)
+    except ThinkactError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == module.__file__]
+        raise UsageError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
+    if not hasattr(module, name):
+        agents = [key for key, value in vars(module).items() if isinstance(value, Agent)]
+        raise UsageError(f"{path} defines no {name!r}. Its agents: {', '.join(agents) or 'none'}.")
+    return getattr(module, name)
+
+
+def _tools(listed: str) -> list[Any]:
+    entries = dict.fromkeys(entry.strip() for entry in listed.split(","))
+    return [_tool(entry) for entry in entries if entry.lower() not in ("", "none")]
+
+
+def _tool(entry: str) -> Any:
+    name = entry.lower().replace("-", "_")
+    if name not in built_in.__all__:
+        raise UsageError(f"There is no tool {entry!r}. Use any of: {', '.join(built_in.__all__)}.")
+    return getattr(built_in, name)()

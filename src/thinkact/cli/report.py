@@ -1,0 +1,55 @@
+"""How a run's end reaches the shell: the answer on stdout, all else on stderr."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import typer
+
+from thinkact.core.codec import to_text
+from thinkact.core.limits import LIMIT_NAMES
+from thinkact.core.results import Result, RunFailed
+from thinkact.trace import printable
+
+EXIT_STATUS = {"done": 0, "failed": 1, "limit": 3, "paused": 4, "cancelled": 130}
+
+
+def complain(text: str) -> None:
+    print(f"thinkact: {printable(text)}", file=sys.stderr)
+
+
+def outcome_of(run: Callable[[], Result[Any]]) -> Result[Any]:
+    """The result, however the run ends."""
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # a tool may print
+            return run()
+    except RunFailed as failure:
+        return failure.result
+    except KeyboardInterrupt as interrupt:
+        result: Result[Any] | None = getattr(interrupt, "result", None)
+        if result is None:
+            raise
+        return result
+
+
+def report(result: Result[Any], *, as_json: bool) -> NoReturn:
+    if as_json:
+        print_json(result.to_dict())
+    elif isinstance(result.answer, str):
+        print(printable(result.answer))
+    elif result.answer is not None:
+        print_json(result.to_dict()["answer"])
+    if result.status == "failed":
+        complain(result.reason)
+    elif result.status == "cancelled":
+        complain("Interrupted.")
+    elif result.status == "limit":
+        outcome = "There is no answer" if result.answer is None else "That is only a best effort"
+        complain(f"{LIMIT_NAMES[result.reason]}. {outcome}.")
+    raise typer.Exit(EXIT_STATUS[result.status])
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(json.loads(to_text(value))))  # in ASCII, which no terminal acts on
