@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
+
 from support.chat import chat_server
 from support.services import TAVILY_KEY, mediawiki, tavily
 from support.shared import ROOT
-
 from thinkact.testing import call
 
 FIBONACCI = "f = [0, 1]\nwhile len(f) < 20:\n    f.append(f[-1] + f[-2])\nf"

@@ -63,7 +63,7 @@ class Agent(Generic[Answer]):
         hooks: Hooks | Sequence[Hooks] | None = None,
         verbose: bool = False,
     ) -> None:
-        self._arguments = {key: value for key, value in locals().items() if key != "self"}
+        self._arguments: dict[str, Any] = {k: v for k, v in locals().items() if k != "self"}
         self.name = name
         self.description = description
         self.verbose = verbose
@@ -90,18 +90,19 @@ class Agent(Generic[Answer]):
     def replace(self, **changes: Any) -> Self:
         """A copy with some of the arguments changed. It shares this agent's store."""
         role = self.role
-        kept = {"model": role.models, "tools": [*role.tools, *role.toolsets], "store": self.store}
-        return type(self)(**self._arguments | kept | changes)
+        tools = [*role.tools, *role.toolsets]
+        arguments = dict(self._arguments, model=role.models, tools=tools, store=self.store)
+        return type(self)(**arguments | changes)
 
     def run(self, task: Task, **options: Unpack[RunOptions]) -> Result[Answer]:
-        """Works on the task until it is done, reaches a limit or pauses. Else raises `RunFailed`."""
+        """Works until the task is done, a limit or a pause. Any other end raises `RunFailed`."""
         return background.wait_for(self.arun(task, **options))
 
     async def arun(self, task: Task, **options: Unpack[RunOptions]) -> Result[Answer]:
         return await self._start(task, options)
 
     def stream(self, task: Task, **options: Unpack[RunOptions]) -> Iterator[Event]:
-        """The run's events as they happen. The last has `.result`. Leaving early cancels the run."""
+        """The run's events as they happen. The last has `.result`. Leaving early cancels it."""
         return background.iterate(event_batches(partial(self._start, task, options)))
 
     async def astream(self, task: Task, **options: Unpack[RunOptions]) -> AsyncIterator[Event]:
@@ -114,7 +115,7 @@ class Agent(Generic[Answer]):
     def resume(
         self, run_id: str, decisions: Decisions | None = None, *, deps: Any = None
     ) -> Result[Answer]:
-        """Carries on a run that paused, failed or was killed, repeating nothing that it finished."""
+        """Carries on a run that paused, failed or was killed. Nothing finished is repeated."""
         return background.wait_for(self.aresume(run_id, decisions, deps=deps))
 
     async def aresume(

@@ -25,7 +25,10 @@ def models(given: str | Model | Sequence[str | Model] | None) -> tuple[Model, ..
 def tools(given: Iterable[Any]) -> tuple[Toolbox, list[Toolset]]:
     found = list(_each_tool(given))
     toolsets = [each for each in found if isinstance(each, Toolset)]
-    return Toolbox(each for each in found if isinstance(each, Tool)), toolsets
+    toolbox = Toolbox(each for each in found if isinstance(each, Tool))
+    for each in toolbox:
+        toolbox.spec(each)  # a tool that cannot be described fails here, not in the first run
+    return toolbox, toolsets
 
 
 def instructions(

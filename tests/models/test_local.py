@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 
 import pytest
 from platformdirs import user_cache_path
-from support.loopback import Response
 
+from support.loopback import Response
 from thinkact.core.errors import ModelError, Overflow, SetupError, UsageError
 from thinkact.core.messages import Image, User
 from thinkact.models import Local, Request

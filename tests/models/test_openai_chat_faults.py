@@ -5,9 +5,9 @@ import traceback
 from email.utils import formatdate
 
 import pytest
+
 from support.chat import ask, chat_server, chunk, error, event, events
 from support.loopback import HangUp, Response
-
 from thinkact.core.errors import ModelError, Overflow, ToolsRefused, Transient, UsageError
 from thinkact.core.toolbox import ToolSpec
 from thinkact.models import OpenAIChat

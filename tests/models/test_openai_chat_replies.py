@@ -4,10 +4,10 @@ import json
 import random
 
 import pytest
+
 from support.chat import ask, chat_server, chunk, completion, error, event, events
 from support.loopback import Response
 from support.shared import shared
-
 from thinkact.core.errors import ModelError, Overflow, Transient
 from thinkact.core.messages import Call
 from thinkact.core.usage import Tokens

@@ -6,8 +6,8 @@ import random
 import re
 
 import pytest
-from support.chat import ask, chat_server, chunk, completion, error, events
 
+from support.chat import ask, chat_server, chunk, completion, error, events
 from thinkact.core.errors import ModelError
 from thinkact.core.messages import Assistant, Call, Image, Observation, System, User
 from thinkact.core.toolbox import ToolSpec

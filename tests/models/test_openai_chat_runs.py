@@ -1,8 +1,8 @@
 """Whole runs over Chat Completions."""
 
 import pytest
-from support.chat import chat_server, chunk, error, events
 
+from support.chat import chat_server, chunk, error, events
 from thinkact import Agent
 from thinkact.core.messages import Call
 from thinkact.models import OpenAIChat

@@ -4,8 +4,8 @@ import random
 from fractions import Fraction
 
 import pytest
-from support.calling import observe
 
+from support.calling import observe
 from thinkact.core.errors import ToolError
 from thinkact.testing import call
 from thinkact.tools import calculator

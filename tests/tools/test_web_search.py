@@ -2,11 +2,11 @@ import itertools
 import json
 
 import pytest
+
 from support.calling import observe
 from support.loopback import HangUp, Response
 from support.services import TAVILY_KEY, tavily
 from support.shared import shared
-
 from thinkact.core.errors import UsageError
 from thinkact.testing import call
 from thinkact.tools import web_search

@@ -3,11 +3,11 @@ import threading
 import time
 
 import pytest
+
 from support.calling import observe
 from support.loopback import Response
 from support.services import mediawiki
 from support.shared import shared
-
 from thinkact.core.errors import UsageError
 from thinkact.testing import call
 from thinkact.tools import wikipedia

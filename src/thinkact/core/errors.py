@@ -1,4 +1,4 @@
-"""Every error that thinkact raises. Each message names the cause and, where one exists, a remedy."""
+"""Every error that thinkact raises. Each message names the cause and the remedy."""
 
 
 class ThinkactError(Exception):
@@ -18,7 +18,7 @@ class ToolError(ThinkactError):
 
 
 class Refuse(ThinkactError):
-    """Raised by a hook. A refused tool call is an observation; a refused model call ends the run."""
+    """Raised by a hook. A refused tool call is an observation; a refused model call, the end."""
 
 
 class StoreError(ThinkactError):

@@ -1,4 +1,4 @@
-"""What the runtime asks of a model. An adapter implements `Model.reply` and knows one wire format."""
+"""What the runtime asks of a model. An adapter knows one wire format."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ class Request:
     grammar: str | None = None
     """The GBNF that the reply should follow, likewise."""
     memo: dict[Any, Any] = field(default_factory=dict)
-    """Lasts from one request of a conversation to the next, so that each message is encoded once."""
+    """Lasts from one request of a conversation to the next, so each message is encoded once."""
 
 
 @dataclass(slots=True)

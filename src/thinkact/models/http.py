@@ -211,7 +211,7 @@ class HttpModel(Model):
 
     def _quote(self, words: str) -> str:
         """A server's words as one printable sentence, with no secret in it."""
-        from_headers = (value.rpartition(" ")[2] for value in self.headers.values())
+        from_headers = (v.rpartition(" ")[2] for k, v in self.headers.items() if k != "connection")
         words = masked(words, (self._key, *self.endpoint.secrets, *from_headers))
         line = " ".join(well_formed(words[:_QUOTED]).split())
         return "".join(filter(str.isprintable, line)).rstrip(".") + "."

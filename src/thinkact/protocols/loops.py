@@ -1,5 +1,6 @@
 """Notices a model that goes in circles."""
 
+import re
 from collections.abc import Sequence
 
 from thinkact.core.codec import dumps
@@ -23,12 +24,21 @@ class LoopGuard:
     def stuck(self) -> bool:
         return self._repeats_in_a_row > REPEATS_ALLOWED
 
+    @property
+    def repeating(self) -> bool:
+        return self._repeats_in_a_row > 0
+
     def is_repeat(self, reply: Assistant, observations: Sequence[Observation] = ()) -> bool:
         exchanges: set[object] = {
-            (result.tool, dumps(sorted(call.args.items())), result.content, result.images)
+            (result.tool, dumps(sorted(call.args.items())), _gist(result), result.images)
             for call, result in zip(reply.calls, observations, strict=True)
         } or {(reply.problem, reply.written)}
         repeat = exchanges <= self._seen
         self._seen |= exchanges
         self._repeats_in_a_row = self._repeats_in_a_row + 1 if repeat else 0
         return repeat
+
+
+def _gist(result: Observation) -> str:
+    """An error is the same one whatever its line number, request id or time."""
+    return result.content if result.ok else re.sub(r"\d+", "", result.content)

@@ -12,7 +12,7 @@ from thinkact.protocols.reader import leaked_calls
 from thinkact.runtime.prompts import CUT_OFF, EMPTY, unreadable
 
 THINK_FIRST = "Before each tool call, say in one sentence what you know and why you make the call."
-CALL_CUT_OFF = "This call was cut off by the output limit, so it was not run. Send it again, shorter or in parts."
+CALL_CUT_OFF = "This call was cut off by the output limit, and was not run. Send a shorter one."
 
 
 @dataclass(frozen=True)

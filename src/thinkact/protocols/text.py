@@ -87,12 +87,14 @@ class TextProtocol(Protocol):
         return LabelSorter(hear)
 
     def _opening(self, scene: Scene) -> list[Message]:
-        rules = _filled(self.prompt or wording.RULES, scene)
-        examples = self.examples
-        if examples is None:
-            examples = [wording.EXAMPLE] if scene.small and not self.prompt else []
-        system = System("\n\n".join(filter(None, [rules, scene.instructions])))
-        return [system, *(turn for example in examples for turn in wording.as_turns(example))]
+        ours = scene.small and not self.prompt and self.examples is None
+        examples = wording.examples(scene.offered) if ours else self.examples or ()
+        turns = [turn for example in examples for turn in wording.as_turns(example)]
+        if ours:  # the tools come last, or the model goes on using those of the example
+            tools = f"{_filled(wording.NEW_TOOL_LIST, scene)}\n\n{scene.instructions}"
+            return [System(wording.RULES), *turns, User(tools.strip())]
+        rules = _filled(self.prompt or f"{wording.RULES}\n\n{wording.TOOL_LIST}", scene)
+        return [System(f"{rules}\n\n{scene.instructions}".strip()), *turns]
 
     def _from_template(self, prompt: str, scene: Scene, turns: Sequence[Message]) -> list[Message]:
         history = scene.rendered("text history", scene.history, _render_history)

@@ -22,6 +22,7 @@ from thinkact.runtime.signals import LimitHit
 from thinkact.runtime.window import PAGER, Window
 
 _PROTOCOL_TOKENS = 500
+_SHAKE = 0.8
 
 
 class Trajectory(Prompt):
@@ -94,6 +95,8 @@ class Trajectory(Prompt):
         fixed = scene.remembered("fixed tokens", scene.offered, self._fixed_tokens)
         scene.history, scene.turns = await self._window.fit(model, fixed)
         scene.small = model.small
+        # At temperature 0 a small model repeats a failed step word for word, even when told.
+        scene.temperature = _SHAKE if model.small and self._loops.repeating else None
         if self._window.withheld:
             self._allow_paging()
         return self._protocol.request(scene)

@@ -1,6 +1,7 @@
 """The words of the text protocol. On a small model they decide how many tasks get solved."""
 
 import re
+from collections.abc import Sequence
 
 from thinkact.core.codec import to_text
 from thinkact.core.messages import Assistant, Call, Message, User
@@ -18,23 +19,49 @@ Then stop. The result comes back as an Observation. When you know the answer, re
 Thought: what the observations show
 Final Answer: the complete answer
 
-Never invent a value that a tool can give you. The only tools are:
-{tools}"""
+Use only the listed tools. Never invent a value that a tool can give you."""
+
+TOOL_LIST = "Tools:\n{tools}"
+NEW_TOOL_LIST = "That was an example. From now on, these are the only tools:\n{tools}"
 
 EXAMPLE = """\
-Question: (A worked example, with other tools.) How many days may Ada keep her book from the library?
+Tools:
+- get_book(book_id: str): A book's title and loan period.
+- find_loan(reader: str): What a reader has borrowed.
+
+Question: How many days may Ada keep her book?
 Thought: I have the name Ada. I need her loan, and find_loan gives it.
 Action: find_loan(reader="Ada")
 Observation: {"book_id":"B-17","renewed":false}
 
-Question: How many days may Ada keep her book from the library?
+Question: How many days may Ada keep her book?
 Thought: I have the book id B-17. I need its loan period, and get_book gives it.
 Action: get_book(book_id="B-17")
 Observation: {"title":"Tides","loan_days":21}
 
-Question: How many days may Ada keep her book from the library?
+Question: How many days may Ada keep her book?
 Thought: I have the loan period, 21 days. That answers the question.
 Final Answer: Ada may keep it for 21 days."""
+
+# Code in a string argument comes out as one broken line, so it is taught as a block.
+CODE_EXAMPLE = """\
+Tools:
+- {name}: Runs Python code.
+
+Question: What are the odd squares below 30?
+Thought: I need to compute them, and {name} does that.
+Action: {name}
+```python
+squares = []
+for n in range(1, 6, 2):
+    squares.append(n * n)
+print(squares)
+```
+Observation: [1, 9, 25]
+
+Question: What are the odd squares below 30?
+Thought: I have the list. That answers the question.
+Final Answer: 1, 9, 25"""
 
 REMINDER = (
     'Reply with a Thought line, and then either `Action: tool_name(argument="value")` '
@@ -52,7 +79,19 @@ def grammar(scene: Scene) -> str:
     return f'root ::= "Thought: " [^\\n]+ "\\n" {label} [^\\x00]+'
 
 
+def examples(tools: Sequence[Tool]) -> list[str]:
+    runners = [CODE_EXAMPLE.format(name=tool.name) for tool in tools if _runs_python(tool)]
+    return [EXAMPLE, *runners[:1]]
+
+
+def _runs_python(tool: Tool) -> bool:
+    takes_code = list(tool.schema["properties"]) == ["code"]
+    return takes_code and "python" in f"{tool.name} {tool.summary}".lower()
+
+
 def described(tool: Tool) -> str:
+    if _runs_python(tool):
+        return f"- {tool.name}: {' '.join(tool.summary.split())} Put the code in a block below it."
     lines = [f"- {tool.synopsis}: {' '.join(tool.summary.split())}".removesuffix(": ")]
     for name, entry in tool.schema["properties"].items():
         if isinstance(entry, dict) and entry.get("description"):

@@ -44,6 +44,7 @@ class Local(OpenAIChat):
             os.fspath(name),
             base_url="http://127.0.0.1",  # `prepare` learns the port and the key
             api_key="",
+            headers={"connection": "close"},  # it closes them after a stream without saying so
             timeout=math.inf,  # a request may queue behind any number of others
             stall_seconds=math.inf,
             **options,
