@@ -4,12 +4,13 @@ import heapq
 import math
 import re
 import unicodedata
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, compress
 
-from Stemmer import Stemmer
+from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 Field = tuple[str, float]
 """A text, and how much each of its words counts."""
@@ -66,11 +67,14 @@ class Ranker:
         usual_length = sum(lengths) / len(lengths) if any(lengths) else 1
         holders = Counter(chain.from_iterable(counted))
         rarity = {key: math.log((len(counted) + 1) / (n + 0.5)) for key, n in holders.items()}
-        self._scores: dict[str, dict[int, float]] = {key: {} for key in holders}
+        self._size = len(counted)
+        self._postings = {key: (array("I"), array("f")) for key in holders}
         for position, (counts, length) in enumerate(zip(counted, lengths, strict=True)):
             damping = _SATURATION * (1 + _LENGTH_PENALTY * (length / usual_length - 1))
             for key, count in counts.items():
-                self._scores[key][position] = rarity[key] * count / (count + damping)
+                positions, scores = self._postings[key]
+                positions.append(position)
+                scores.append(rarity[key] * count / (count + damping))
 
     def best(self, query: Iterable[Field], limit: int) -> list[int]:
         """The positions of the documents that match, best first."""
@@ -78,11 +82,12 @@ class Ranker:
         for text, weight in query:
             for key in dict.fromkeys(_keys(text)):
                 weights[key] += weight
-        totals: defaultdict[int, float] = defaultdict(float)
+        totals = [0.0] * self._size
         for key, weight in weights.items():
-            for position, score in self._scores.get(key, {}).items():
+            for position, score in zip(*self._postings.get(key, ()), strict=True):
                 totals[position] += weight * score
-        return heapq.nlargest(limit, totals, key=totals.__getitem__)
+        matching = compress(range(self._size), totals)
+        return heapq.nlargest(limit, matching, key=totals.__getitem__)
 
 
 def _counts(fields: Iterable[Field]) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -38,8 +38,10 @@ class Catalogue:
         query = [(task, 1.0), *zip(questions, _EARLIER_QUESTIONS, strict=False)]
         relevant = self._best(query, room)
         # However many tools were used before, half the room is kept for the task at hand.
-        chosen = dict.fromkeys(chain(relevant[: room // 2], self._used(history), relevant))
-        return *list(chosen)[:room], self.finder
+        wanted = [*relevant[: room // 2], *self._used(history), *relevant]
+        # Spare room goes to the first tools, which show what words to search with.
+        chosen = dict.fromkeys([*wanted, *islice(self._tools, room)])
+        return *islice(chosen, room), self.finder
 
     @cached_property
     def finder(self) -> Tool:
@@ -61,12 +63,12 @@ class Catalogue:
         """The tools that the finder listed. Read from the text, which outlives a resume."""
         if not self.is_large or observation.tool != self.finder.name:
             return []
-        lines = tuple(line for line in observation.content.split("\n") if line.startswith("- "))
+        lines = [line[2:] for line in observation.content.split("\n") if line.startswith("- ")]
         return [
             tool
             for line in lines
             for tool in self._tools
-            if line.startswith((f"{tool.name}(", f"{tool.name}: "), len("- "))
+            if line.startswith((f"{tool.name}(", f"{tool.name}: "))
         ]
 
     def _used(self, history: Sequence[Message]) -> Iterator[Tool]:
