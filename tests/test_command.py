@@ -34,7 +34,7 @@ def test_the_answer_is_alone_on_stdout_and_the_trace_on_stderr(script):
     for part in "Step 1: ", " tokens in, ", 'calculator(expression="17 * 23")', "Observation: 391":
         assert part in done.stderr
     assert "\x1b" not in done.stderr
-    assert offered(server) == ["python", "calculator", "wikipedia", "wikipedia_lookup"]
+    assert offered(server) == ["python", "calculator", "wikipedia", "article_lookup"]
 
 
 def test_settings_come_from_dot_env_and_the_question_from_stdin(script, tmp_path):

@@ -124,6 +124,13 @@ class Agent(Generic[Answer]):
         with self._readers() as readers:
             return await self.driver.resume(run_id, decisions or {}, deps, readers)
 
+    def result(self, run_id: str) -> Result[Answer]:
+        """A stored run as it stands, without running anything."""
+        return background.wait_for(self.aresult(run_id))
+
+    async def aresult(self, run_id: str) -> Result[Answer]:
+        return self.driver.result(await self.driver.open(await self.store.read(run_id)))
+
     @property
     def driver(self) -> Driver:
         return Driver(self.role, self.limits, self.store)

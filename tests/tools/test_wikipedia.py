@@ -29,7 +29,7 @@ def search(query):
 
 
 def lookup(keyword, **more):
-    return call("wikipedia_lookup", keyword=keyword, **more)
+    return call("article_lookup", keyword=keyword, **more)
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_search_gives_the_opening(tools, query):
 
 def test_a_miss_lists_similar_titles(tools):
     similar, nothing = observe(tools, search("poet"), search("zebra"))
-    assert "\n- Ada Quill: Dr. Ada J. Quill was a U.S. pilot & poet." in similar
+    assert "The nearest is Ada Quill: Dr. Ada J. Quill was a U.S. pilot & poet." in similar
     assert "Nothing similar" in nothing
 
 
@@ -85,7 +85,7 @@ def test_lookup_takes_a_title(tools):
 
 def test_runs_do_not_share_the_open_article(tools):
     observe(tools, search("Bee"))
-    assert "No article is open" in observe(tools, lookup("bees"))[0]
+    assert observe(tools, lookup("bees")) == observe(tools, search("bees"))
 
 
 def test_chinese_sentences(site):
@@ -161,4 +161,4 @@ def test_reads_recordings(serve):
     opening, found, similar = observe(tools, search("Python"), lookup("CWI"), search("Pyton"))
     assert opening.startswith("Python (programming language): Python is a high-level")
     assert found.endswith("(CWI) in the Netherlands.")
-    assert "\n- History of Python: The programming language Python was" in similar
+    assert "History of Python; Outline of" in similar.partition("Similar titles: ")[2]

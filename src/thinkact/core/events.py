@@ -76,10 +76,11 @@ class ModelCalled(Event):
 
 
 class ModelRetried(Event):
-    """The call failed and is sent again. Discard the deltas that came at this path so far."""
+    """A try came to nothing. Discard the deltas that came at this path so far."""
 
     reason: str
     wait: float = 0
+    charge: Charge | None = None
 
 
 class ModelReplied(Event):

@@ -9,7 +9,15 @@ import msgspec
 
 from thinkact.core.codec import Json
 from thinkact.core.errors import ThinkactError
-from thinkact.core.events import Event, ModelReplied, Row, Status, ToolCalled, ToolFinished
+from thinkact.core.events import (
+    Event,
+    ModelReplied,
+    ModelRetried,
+    Row,
+    Status,
+    ToolCalled,
+    ToolFinished,
+)
 from thinkact.core.messages import Call, Message, Observation
 from thinkact.core.usage import Usage
 
@@ -64,7 +72,8 @@ class Result(Generic[Answer]):
 
     @cached_property
     def usage(self) -> Usage:
-        return Usage((row.charge, row.at) for row in self.events if isinstance(row, ModelReplied))
+        calls = (row for row in self.events if isinstance(row, ModelReplied | ModelRetried))
+        return Usage((row.charge, row.at) for row in calls if row.charge)
 
     @cached_property
     def steps(self) -> list[Step]:

@@ -50,7 +50,7 @@ class Output:
             return answer
         from pydantic_core import to_jsonable_python
 
-        return to_jsonable_python(answer, fallback=str)
+        return to_jsonable_python(answer, by_alias=True, fallback=str)
 
     def text(self, answer: Any) -> str:
         plain = self.plain(answer)

@@ -87,14 +87,16 @@ class TextProtocol(Protocol):
         return LabelSorter(hear)
 
     def _opening(self, scene: Scene) -> list[Message]:
-        ours = scene.small and not self.prompt and self.examples is None
-        examples = wording.examples(scene.offered) if ours else self.examples or ()
-        turns = [turn for example in examples for turn in wording.as_turns(example)]
-        if ours:  # the tools come last, or the model goes on using those of the example
-            tools = f"{_filled(wording.NEW_TOOL_LIST, scene)}\n\n{scene.instructions}"
-            return [System(wording.RULES), *turns, User(tools.strip())]
-        rules = _filled(self.prompt or f"{wording.RULES}\n\n{wording.TOOL_LIST}", scene)
-        return [System(f"{rules}\n\n{scene.instructions}".strip()), *turns]
+        if self.prompt or self.examples is not None or not scene.small:
+            rules = _filled(self.prompt or f"{wording.RULES}\n\n{wording.TOOL_LIST}", scene)
+            system = System(f"{rules}\n\n{scene.instructions}".strip())
+            return [system, *wording.as_turns(self.examples or ())]
+        examples = wording.examples(scene.offered)
+        # The tools come last, or the model goes on using those of the examples.
+        tools = f"{_filled(wording.NEW_TOOL_LIST, scene)}\n\n{scene.instructions}".strip()
+        if scene.history:  # as turns, the examples would pass for part of the conversation
+            return [System("\n\n".join([wording.RULES, "An example:", *examples, tools]))]
+        return [System(wording.RULES), *wording.as_turns(examples), User(tools)]
 
     def _from_template(self, prompt: str, scene: Scene, turns: Sequence[Message]) -> list[Message]:
         history = scene.rendered("text history", scene.history, _render_history)
@@ -111,7 +113,7 @@ class TextProtocol(Protocol):
             chat_history="\n".join(message.content for message in history),
         )
         messages: list[Message] = [System(scene.instructions)] if scene.instructions else []
-        messages += [turn for example in self.examples or () for turn in wording.as_turns(example)]
+        messages += wording.as_turns(self.examples or ())
         messages += [*scene.before, *([] if "{chat_history}" in prompt else history)]
         messages += [User(text, scene.task.images), *scene.after]
         return messages if "{agent_scratchpad}" in prompt else [*messages, *turns]

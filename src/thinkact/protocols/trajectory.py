@@ -13,6 +13,7 @@ from thinkact.core.tool import Tool
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Listener, Model, Reply, Request
 from thinkact.protocols.base import Protocol, Scene
+from thinkact.protocols.catalogue import Catalogue
 from thinkact.protocols.loops import REPEATED, LoopGuard
 from thinkact.protocols.pager import pager
 from thinkact.runtime import sizes
@@ -23,6 +24,12 @@ from thinkact.runtime.window import PAGER, Window
 
 _PROTOCOL_TOKENS = 500
 _SHAKE = 0.8
+_SMALLEST_WINDOW = 1024
+MAX_CALLS = 256
+SILENTLY_CUT = (
+    "The server read only {read} tokens of a longer prompt, so less is sent from now on. "
+    "Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH)."
+)
 
 
 class Trajectory(Prompt):
@@ -34,10 +41,12 @@ class Trajectory(Prompt):
         self.run = run
         self._output = role.output if typed and not role.output.is_text else None
         instructions = [role.instructions, self._output and self._output.instruction]
+        self._catalogue = Catalogue(run.tools, role.models[0].small)
+        large = self._catalogue.is_large
         self._scene = Scene(
             instructions="\n\n".join(filter(None, instructions)),
-            tools=run.tools,
-            offered=tuple(run.tools),
+            tools=Toolbox([*run.tools, self._catalogue.finder]) if large else run.tools,
+            offered=self._catalogue.initial(task, scope.history),
             before=role.before,
             history=(),
             task=structs.replace(scope.task, content=task),
@@ -45,6 +54,7 @@ class Trajectory(Prompt):
         )
         self._window = Window(run, self._scene.task, scope.history)
         self._loops = LoopGuard()
+        self._sent = Request(())
         self._protocol: Protocol = role.protocol
         if run.path == scope.path and task == scope.task.content:
             scope.trajectory = self
@@ -69,6 +79,9 @@ class Trajectory(Prompt):
         return await self.run.act(step.calls, self._scene.tools)
 
     def observe(self, step: Assistant, observations: Sequence[Observation]) -> None:
+        if self._catalogue.is_large:
+            found = (tool for seen in observations for tool in self._catalogue.found(seen))
+            self._offer(*found)
         *others, final = observations
         if self._loops.is_repeat(step, observations):
             final = structs.replace(final, remark=f"{final.remark} {REPEATED}".strip())
@@ -99,10 +112,20 @@ class Trajectory(Prompt):
         scene.temperature = _SHAKE if model.small and self._loops.repeating else None
         if self._window.withheld:
             self._allow_paging()
-        return self._protocol.request(scene)
+        self._sent = self._protocol.request(scene)
+        return self._sent
 
     def read(self, reply: Reply) -> Assistant:
+        read = reply.tokens.input if reply.tokens else 0
+        suspect = _SMALLEST_WINDOW <= read < self._window.tokens / 1.5
+        if suspect and sizes.was_truncated(self._sent.messages, read):
+            self.run.say(SILENTLY_CUT.format(read=read))
+            raise Overflow(
+                "The server dropped part of the prompt.", max(read, 2 * _SMALLEST_WINDOW)
+            )
         step = self._protocol.read(reply, self._scene)
+        if len(step.calls) > MAX_CALLS:
+            return unreadable(step, f"Make at most {MAX_CALLS} calls at once. None of these ran.")
         if self._output and not step.calls and not step.problem:
             try:
                 self._output.read(step.content)
@@ -124,8 +147,13 @@ class Trajectory(Prompt):
         scene = self._scene
         if scene.tools.find(PAGER) is None:
             scene.tools = Toolbox([*scene.tools, self._pager])
-            if not scene.small:  # the cut result says how to call it, and the prefix stays cached
-                scene.offered = *scene.offered, self._pager
+            self._offer(self._pager)
+
+    def _offer(self, *tools: Tool) -> None:
+        scene = self._scene
+        # A small model reads of them in the observation, and its prefix stays cached.
+        if not scene.small and (new := [tool for tool in tools if tool not in scene.offered]):
+            scene.offered = tuple(dict.fromkeys([*scene.offered, *new]))
 
     def _fixed_tokens(self) -> int:
         scene = self._scene

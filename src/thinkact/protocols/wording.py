@@ -74,9 +74,11 @@ _TURN = re.compile(r"^(?=(?:Question|Observation|Thought|Action|Final Answer) ?\
 
 def grammar(scene: Scene) -> str:
     """Forces the labels and no more: a forced tool name steers a small model to the wrong tool."""
-    can_act = scene.offered and not scene.closing
-    label = '("Action: " | "Final Answer: ")' if can_act else '"Final Answer: "'
-    return f'root ::= "Thought: " [^\\n]+ "\\n" {label} [^\\x00]+'
+    answer = '"Final Answer: " [^\\x00]+'
+    names = ["[A-Za-z0-9_.]{1,32}", *(to_text(tool.name) for tool in scene.offered)]
+    action = f'"Action: " ({" | ".join(names)}) ("(" | "\\n```") [^\\x00]+'
+    ending = f"{action} | {answer}" if scene.offered and not scene.closing else answer
+    return f'root ::= "Thought: " [^\\n]+ "\\n" ({ending})'
 
 
 def examples(tools: Sequence[Tool]) -> list[str]:
@@ -110,10 +112,10 @@ def written(message: Assistant) -> str:
     return "\n".join(lines if message.calls else [*lines, f"Final Answer: {message.content}"])
 
 
-def as_turns(example: str) -> list[Message]:
+def as_turns(examples: Sequence[str]) -> list[Message]:
     """A transcript as chat turns, which small models copy far better than quoted text."""
     turns: list[tuple[type[User | Assistant], str]] = []
-    for part in filter(str.strip, _TURN.split(example)):
+    for part in (part for example in examples for part in _TURN.split(example) if part.strip()):
         speaker = Assistant if part.startswith(("Thought", "Action", "Final Answer")) else User
         if turns and turns[-1][0] is speaker:
             part = turns.pop()[1] + part

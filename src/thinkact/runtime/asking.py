@@ -161,9 +161,12 @@ class ModelEffect:
         charge = Charge(
             model.provider, model.name, reply.tokens or _estimate(request, reply), model.price
         )
-        message = self.prompt.read(_with_reasoning_apart(reply))
-        message = self._with_unique_ids(await self._reviewed(message))
-        return ModelReplied(message, charge, seconds, path=self.path)
+        try:
+            message = await self._reviewed(self.prompt.read(_with_reasoning_apart(reply)))
+        except Exception as error:  # the reply is not used, but it was paid for
+            journal.append(ModelRetried(str(error), charge=charge, path=self.path))
+            raise
+        return ModelReplied(self._with_unique_ids(message), charge, seconds, path=self.path)
 
     def _listener(self) -> Listener | None:
         journal = self.run.execution.journal

@@ -1,5 +1,8 @@
 """Token counts estimated without a tokenizer, and text cut to fit them."""
 
+import re
+from collections.abc import Sequence
+
 from thinkact.core.codec import dumps
 from thinkact.core.messages import Assistant, Message, System
 from thinkact.models.base import Model
@@ -7,6 +10,7 @@ from thinkact.models.base import Model
 BYTES_PER_TOKEN = 3.5
 ALWAYS_FITS = 1500  # bytes of one result; below this the model's window need not be looked up
 MAX_RESULT_BYTES = 96_000
+_WORD = re.compile(r"\w+")
 _IMAGE_TOKENS = 1000
 _FRAMING_TOKENS = 5
 
@@ -22,6 +26,12 @@ def message_tokens(message: Message) -> int:
         return _FRAMING_TOKENS + int(size / BYTES_PER_TOKEN)
     images = 0 if isinstance(message, System) else len(message.images)
     return _FRAMING_TOKENS + text_tokens(message.content) + images * _IMAGE_TOKENS
+
+
+def was_truncated(messages: Sequence[Message], tokens_read: int) -> bool:
+    """Whether a server says that it read fewer tokens than there are words."""
+    words = sum(len(_WORD.findall(message.content)) for message in messages)
+    return words > tokens_read * 1.2
 
 
 def result_bytes(model: Model) -> int:

@@ -34,12 +34,16 @@ class Role:
     protocol: Any
     output: Any
     hooks: Sequence[Hooks]
+    _last_toolbox: list[Toolbox] = field(default_factory=list)  # a large one keeps a search index
 
     async def toolbox(self) -> Toolbox:
         if not self.toolsets:
             return self.tools
         found: list[Sequence[Tool]] = await asyncio.gather(*(t.tools() for t in self.toolsets))
-        return Toolbox([*self.tools, *(tool for tools in found for tool in tools)])
+        tools = [*self.tools, *(tool for tools in found for tool in tools)]
+        if not self._last_toolbox or list(self._last_toolbox[0]) != tools:
+            self._last_toolbox[:] = [Toolbox(tools)]
+        return self._last_toolbox[0]
 
 
 @dataclass

@@ -4,32 +4,21 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from thinkact.core.codec import to_text
 from thinkact.core.errors import Overflow
 from thinkact.core.events import Noted
 from thinkact.core.messages import Assistant, Message, Observation, User
-from thinkact.models.base import Model, Request
+from thinkact.models.base import Model
 from thinkact.runtime import sizes
-from thinkact.runtime.prompts import PlainPrompt
 from thinkact.runtime.run import Run
+from thinkact.runtime.summary import summarise
 
 PAGER = "read_result"
 USABLE = 0.85  # of a context window; the rest is for the reply and for errors in our estimate
 AFTER_SHRINKING = 0.6  # of the room: shrink rarely, since each time spoils the provider's cache
 STUB_BYTES = 200
 MOST_SHRINKS = 6
+LEAST_ROOM = 600  # tokens; with less, every step would need a summary
 SURELY_FITS = 24_000  # tokens; a smaller window is stated, or learned from the first overflow
-
-SUMMARISE = """\
-An assistant is working on this task: {task}
-
-Below are its notes so far, and then what has happened since. Rewrite them as new notes of at most \
-{words} words. Keep every name, id, number and finding that the task may need, and say which \
-actions were already taken.
-
-Notes: {notes}
-
-{events}"""
 
 
 class Window:
@@ -54,12 +43,14 @@ class Window:
         if model is not self._model:
             self._start_over(model)
         self._fixed = fixed + sizes.message_tokens(self._task)
+        if len(self._view) < len(self.messages):
+            self._shrinks = 0
         for place in range(len(self._view), len(self.messages)):
             self._view.append(self._shown(place, model))
             self._tokens += sizes.message_tokens(self._view[-1])
-            self._shrinks = 0
         if self._ceiling or model.stated_window or self._tokens + self._fixed > SURELY_FITS:
             room = min(model.window * USABLE - self._fixed, self._ceiling or model.window)
+            room = max(room, 1 if self._shrinks else LEAST_ROOM)
             if self._tokens > room:
                 await self._make_room(model, room)
         summary = [User(f"Notes on the work so far:\n{self._summary}")] if self._summary else []
@@ -78,6 +69,10 @@ class Window:
         self._ceiling = max(self._tokens * 0.8, 1)
         return True
 
+    @property
+    def tokens(self) -> int:
+        return self._tokens + self._fixed
+
     def _start_over(self, model: Model) -> None:
         notes = self._run.execution.journal.notes(self._run.path, self._key)
         self._summary, self._summarised = notes[-1] if notes else ("", 0)
@@ -85,22 +80,25 @@ class Window:
         self._view, self._tokens = self.messages[: self._summarised], 0
 
     async def _make_room(self, model: Model, room: float) -> None:
+        """From the least loss to the most, and no further than is needed."""
         goal, end = room * AFTER_SHRINKING, len(self._view)
         replies = (n for n in reversed(range(end)) if isinstance(self._view[n], Assistant))
-        latest = max(next(replies, 0), self._first_turn)  # where the last round starts
+        latest = max(next(replies, 0), self._first_turn, self._summarised)  # the last round
         for place in range(self._summarised, latest):
             if self._tokens > goal:
                 self._cut(place, model, STUB_BYTES)
-        latest_tokens = sum(map(sizes.message_tokens, self._view[latest:]))
-        if self._tokens > room and (latest_tokens < room * 0.9 or self._shrinks > 1):
-            await self._summarise(model, self._cut_point(latest, goal / 2))
         size = sizes.result_bytes(model)
-        while self._tokens > room and size > STUB_BYTES:
-            size //= 2
-            for place in range(max(latest, self._summarised), end):
-                self._cut(place, model, max(size, STUB_BYTES))
-        if self._tokens > room and (latest_tokens > STUB_BYTES or self._shrinks > 2):
-            await self._summarise(model, end if self._shrinks > 2 or room > 0 else latest)
+        while self._tokens > room and size > STUB_BYTES and self._tokens_from(latest) > goal:
+            size = max(size // 2, STUB_BYTES)
+            for place in range(latest, end):
+                self._cut(place, model, size)
+        if self._tokens > room:
+            await self._summarise(model, self._cut_point(latest, goal / 2))
+        if self._tokens > max(room, LEAST_ROOM) or self._shrinks > MOST_SHRINKS / 2:
+            await self._summarise(model, end)
+
+    def _tokens_from(self, place: int) -> int:
+        return sum(map(sizes.message_tokens, self._view[place:]))
 
     def _cut_point(self, latest: int, keep: float) -> int:
         """The earliest start of a round from which on the view is within `keep` tokens."""
@@ -114,27 +112,21 @@ class Window:
         return point
 
     async def _summarise(self, model: Model, end: int) -> None:
-        run, portion = self._run, int(model.window * 0.4)
-        while self._summarised < end:
-            stop, tokens = self._summarised, 0
+        run = self._run
+        portion = int(min(model.window, max(self._ceiling or model.window, LEAST_ROOM)) * 0.4)
+        while (start := self._summarised) < end:
+            stop, tokens = start, 0
             while stop < end and (tokens < portion or isinstance(self._view[stop], Observation)):
                 tokens += sizes.message_tokens(self._view[stop])
                 stop += 1
-            lines = "\n".join(map(_as_line, self._view[self._summarised : stop]))
-            prompt = SUMMARISE.format(
-                task=sizes.abridged(self._task.content, portion // 2),
-                words=min(model.window // 40, 600),
-                notes=self._summary or "none yet",
-                events=sizes.abridged(lines, int(portion * 1.5 * sizes.BYTES_PER_TOKEN)),
-            )
             branch = run.branch("summary", key=f"{self._key}-{stop}")
-            reply = await branch.reply(PlainPrompt(Request([User(prompt)])))
-            summary = sizes.head(reply.content.strip() or self._summary + lines, portion)
-            self._summary, self._summarised = summary or "Nothing of note.", stop
-            note = Noted(self._key, [self._summary, stop], path=run.path)
-            run.execution.journal.notes(run.path, self._key).append(note.value)
-            run.execution.journal.append(note)
-        self._tokens = sum(map(sizes.message_tokens, self._view[self._summarised :]))
+            summary = await summarise(
+                branch, self._task, self._summary, self._view[start:stop], portion
+            )
+            self._summary, self._summarised = summary, stop
+            self._tokens = self._tokens_from(stop)
+            run.execution.journal.notes(run.path, self._key).append([summary, stop])
+            run.execution.journal.append(Noted(self._key, [summary, stop], path=run.path))
 
     def _cut(self, place: int, model: Model, size: int) -> None:
         before = self._view[place]
@@ -167,12 +159,3 @@ def page(text: str, id: int, start: int, size: int) -> str:
         f"{part}\n[Cut at character {end} of {len(text)}. "
         f"To read on, call {PAGER}(id={id}, start={end}).]"
     )
-
-
-def _as_line(message: Message) -> str:
-    match message:
-        case Observation():
-            return f"Result of {message.tool}: {message.content}"
-        case Assistant(calls=calls) if calls:
-            return "\n".join(f"Called {call.name}({to_text(call.args)})" for call in calls)
-    return f"{message.role.title()}: {message.content}"

@@ -41,7 +41,7 @@ def conversation(scope: Scope, answer: Any) -> list[Message]:
 
 async def _typed(run: Run, answer: Any) -> Any:
     output = run.scope.role.output
-    if answer is None:
+    if answer is None and output.is_text:
         raise Unusable("The strategy returned no answer.")
     try:
         return output.read(answer)

@@ -23,7 +23,7 @@ _HEADING = re.compile(r"^==.*==[ \t]*$", re.MULTILINE)
 def wikipedia(
     language: str = "en", base_url: str | None = None, contact: str | None = None
 ) -> list[Tool]:
-    """The tools `wikipedia(query)` and `wikipedia_lookup(keyword, title)`.
+    """The tools `wikipedia(query)` and `article_lookup(keyword, title)`.
 
     Args:
         language: The code of an edition, such as "de".
@@ -41,7 +41,7 @@ def wikipedia(
     reader = _Reader(wiki, f"wikipedia:{language}")
     return [
         Tool(reader.search, "wikipedia", read_only=True),
-        Tool(reader.lookup, "wikipedia_lookup", read_only=True),
+        Tool(reader.lookup, "article_lookup", read_only=True),
     ]
 
 
@@ -53,31 +53,37 @@ class _Reader:
         self._key = key
 
     async def search(self, query: str, context: Context[Any]) -> str:
-        """Gives the start of a Wikipedia article. The query is a title, such as Marie Curie."""
+        """Look up a person, place or thing in Wikipedia by its name, such as Marie Curie."""
         query = _words(query, "query")
         page = await self._open(query, context.host)
+        preface = postscript = ""
         if page is None:
             hits = await self._wiki.search(query, _SIMILAR)
-            wanted = query.casefold()  # titles are case-sensitive, and models are not
-            if same := next((hit for hit in hits if hit.title.casefold() == wanted), None):
-                page = await self._open(same.title, context.host)
+            # Titles are case-sensitive, and models are not.
+            hits.sort(key=lambda hit: hit.title.casefold() != query.casefold())
+            # Small models search with phrases, and given only titles they search again in vain.
+            page = await self._open(hits[0].title, context.host) if hits else None
             if page is None:
                 return f'No article is titled "{query}". {_similar(hits)}'
+            if hits[0].title.casefold() != query.casefold():
+                preface = f'No article is titled "{query}". The nearest is '
+                others = "; ".join(clip(hit.title, _MAX_QUERY) for hit in hits[1:])
+                postscript = others and f"\nSimilar titles: {others}"
         context.host.note(self._key, [page.title, "", 0])
         if not page.is_disambiguation:
-            return f"{page.title}: {_opening(page)}"
+            return f"{preface}{page.title}: {_opening(page)}{postscript}"
         if options := _options(page):
             return f'"{page.title}" has several meanings. Search again for one of:\n{options}'
         hits = await self._wiki.search(query, _SIMILAR)
         return f'"{page.title}" has several meanings. {_similar(hits)}'
 
     async def lookup(self, keyword: str, context: Context[Any], title: str = "") -> str:
-        """Gives the next sentence with a keyword in the Wikipedia article last opened."""
+        """Find a word in the article that wikipedia gave last."""
         keyword = _words(keyword, "keyword")
         opened, last_keyword, seen = (context.host.notes(self._key) or [["", "", 0]])[-1]
         title = _words(title, "title") if title.strip() else opened
         if not title:
-            raise ToolError("No article is open. Search for one with wikipedia first.")
+            return await self.search(keyword, context)
         page = await self._open(title, context.host)
         if page is None:
             raise ToolError(f'No article is titled "{title}". Search with wikipedia first.')
@@ -87,8 +93,8 @@ class _Reader:
         found = _mentions(page, keyword)
         if seen < len(found):
             return f"(Result {seen + 1} of {len(found)}) {found[seen]}"
-        more = "more " if found else ""
-        return f'No {more}results for "{keyword}" in {page.title}. Try another word or article.'
+        missed = f'No {"more " if found else ""}results for "{keyword}" in {page.title}.'
+        return f"{missed} To open another article, call wikipedia with its name."
 
     async def _open(self, title: str, host: Host) -> Page | None:
         cache: dict[tuple[MediaWiki, str], Page] = await host.resource(
@@ -135,7 +141,7 @@ def _options(page: Page) -> str:
         f"- {clip(option, 120 if len(options) > 1 else 600)}" for option in options[:_OPTIONS]
     ]
     if len(options) > _OPTIONS:
-        listed.append(f"wikipedia_lookup finds {len(options) - _OPTIONS} more.")
+        listed.append(f"article_lookup finds {len(options) - _OPTIONS} more.")
     return "\n".join(listed)
 
 
