@@ -7,14 +7,33 @@ from thinkact.core.usage import Price
 from thinkact.models.base import Model, Reply, Request
 
 if TYPE_CHECKING:
+    from thinkact.models.hf import HuggingFace
+    from thinkact.models.litellm import LiteLLM
     from thinkact.models.local import Local
+    from thinkact.models.ollama import Ollama
     from thinkact.models.openai_chat import OpenAIChat
+    from thinkact.models.transformers import Transformers
 
-__all__ = ["Local", "Model", "OpenAIChat", "Price", "Reply", "Request"]
+__all__ = [
+    "HuggingFace",
+    "LiteLLM",
+    "Local",
+    "Model",
+    "Ollama",
+    "OpenAIChat",
+    "Price",
+    "Reply",
+    "Request",
+    "Transformers",
+]
 
 _MODULES = {
     "Local": "local",
     "OpenAIChat": "openai_chat",
+    "HuggingFace": "hf",
+    "LiteLLM": "litellm",
+    "Ollama": "ollama",
+    "Transformers": "transformers",
 }
 
 

@@ -12,6 +12,7 @@ from thinkact.core.toolbox import ToolSpec
 from thinkact.core.usage import Price, Tokens, listing
 
 ASSUMED_WINDOW = 128_000  # for a model that nobody lists, until its server says otherwise
+SMALL_UP_TO = 9.5e9  # parameters
 
 Listener = Callable[[Literal["text", "thought"], str], None]
 """Hears each piece of a reply as it is written."""
@@ -34,6 +35,10 @@ class Request:
     """The GBNF that the reply should follow, likewise."""
     memo: dict[Any, Any] = field(default_factory=dict)
     """Lasts from one request of a conversation to the next, so each message is encoded once."""
+
+    @property
+    def has_images(self) -> bool:
+        return any(getattr(message, "images", ()) for message in self.messages)
 
 
 @dataclass(slots=True)

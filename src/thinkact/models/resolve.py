@@ -8,6 +8,10 @@ _CLASSES = {
     "local": "Local",
     "openai": "OpenAIChat",
     "openai-chat": "OpenAIChat",
+    "ollama": "Ollama",
+    "hf": "HuggingFace",
+    "transformers": "Transformers",
+    "litellm": "LiteLLM",
 }
 
 

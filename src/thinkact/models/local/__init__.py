@@ -2,15 +2,14 @@
 
 import math
 import os
-import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar, Unpack
 
-from thinkact.core.codec import Json, dumps
+from thinkact.core.codec import Json
 from thinkact.core.errors import ModelError, Transient, UsageError
 from thinkact.core.usage import Price
-from thinkact.models.base import Learned, Listener, ModelOptions, Reply, Request
+from thinkact.models.base import SMALL_UP_TO, Learned, Listener, ModelOptions, Reply, Request
+from thinkact.models.control import ControlTokens
 from thinkact.models.local.engine import Engine, Settings, running
 from thinkact.models.local.weights import DEFAULT
 from thinkact.models.openai_chat import OpenAIChat
@@ -18,8 +17,6 @@ from thinkact.models.quirks import Quirks
 
 WINDOW = 8192
 SAMPLING = {"temperature": 0, "max_tokens": 1024}
-SMALL_UP_TO = 9.5e9  # parameters
-ZERO_WIDTH_SPACE = "\u200b".encode()
 
 
 class Local(OpenAIChat):
@@ -67,11 +64,11 @@ class Local(OpenAIChat):
             self.base_url, self.api_key = f"{engine.address}/v1", engine.key
             self.learned.window = min(self._settings.window, engine.header.window)
             self.learned.small = engine.header.parameters <= SMALL_UP_TO
-            self._control_token = _opening_of(engine.header.control_tokens)
+            self._control_tokens = ControlTokens(engine.header.control_tokens)
             self._engine = engine
 
     async def reply(self, request: Request, listener: Listener | None = None) -> Reply:
-        if any(getattr(message, "images", ()) for message in request.messages):
+        if request.has_images:
             raise ModelError(f"{self} reads only text. For images, use a model with vision.")
         await self.prepare()
         engine = self._engine
@@ -87,14 +84,7 @@ class Local(OpenAIChat):
 
     def body(self, request: Request, fields: Json, quirks: Quirks) -> bytes:
         """llama.cpp would read a control token in a message as such, so each is broken up."""
-        body = super().body(request, fields, quirks)
-        return self._control_token.sub(rb"\g<0>" + ZERO_WIDTH_SPACE, body)
-
-
-def _opening_of(tokens: Iterable[str]) -> re.Pattern[bytes]:
-    """Finds, in JSON, the bracket that opens a token such as `<|im_end|>` or `[INST]`."""
-    tails = (dumps(token[1:])[1:-1] for token in tokens if re.match(r"[<\[].*[A-Za-z]", token))
-    return re.compile(rb"[<\[](?=%b)" % (b"|".join(map(re.escape, tails)) or b"(?!)"))
+        return self._control_tokens.broken_up(super().body(request, fields, quirks))
 
 
 def _located(name: str) -> str:
