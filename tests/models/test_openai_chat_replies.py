@@ -177,7 +177,7 @@ RECORDED = {
     "openai--stream-text": lambda r: r.message.content and r.tokens == Tokens(78, 9),
     "openai--tool-call": lambda r: r.message.calls[0].args == {"city": "Paris"},
     "openrouter--error-429": Transient,
-    "openrouter--stream-error": ModelError,
+    "openrouter--stream-error": lambda r: r.cut_off and r.tokens == Tokens(43, 10),
     "openrouter--stream-reasoning": lambda r: r.message.content == "2 + 2 = 4",
 }
 

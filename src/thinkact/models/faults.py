@@ -58,7 +58,10 @@ _IMPLIED_STATUS = {
     401: _any_of(r"authentication|invalid.api.key"),
     403: _any_of(r"permission_"),
     404: _any_of(r"not_found"),
-    400: _any_of(r"invalid_(request|argument|prompt)|bad.?request"),
+    400: _any_of(
+        r"invalid_(request|argument|prompt|image|base64)|bad.?request",
+        r"image_(file|too|parse|media)|(bio|content|misalignment)_policy|data_residency",
+    ),
 }
 
 

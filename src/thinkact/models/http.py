@@ -15,7 +15,7 @@ from thinkact.core.messages import Assistant
 from thinkact.models.base import Learned, Listener, Model, ModelOptions, Reply, Request
 from thinkact.models.endpoint import Endpoint, endpoint, masked
 from thinkact.models.faults import Fault
-from thinkact.models.quirks import Quirks, refused_field
+from thinkact.models.quirks import NO_OLD_REASONING, Quirks, refused_field
 from thinkact.models.reading import Garbled, Reader, finish, read_response
 from thinkact.transport import connections, proxy_for
 
@@ -29,6 +29,7 @@ log = logging.getLogger("thinkact")
 
 class HttpModel(Model):
     """`timeout` runs until the first piece of a reply, and `stall_seconds` between pieces.
+    While a model is known to work in silence, as in hidden reasoning, `timeout` applies again.
 
     `stream=None` streams only when someone is listening.
     """
@@ -81,6 +82,10 @@ class HttpModel(Model):
     def key_headers(self, key: str) -> dict[str, str]:
         return {"authorization": f"Bearer {key}"}
 
+    def headers_for(self, body: bytes) -> dict[str, str]:
+        """The headers other than the key's."""
+        return self.headers
+
     @property
     def endpoint(self) -> Endpoint:
         return endpoint(self.base_url, self.path)
@@ -100,7 +105,7 @@ class HttpModel(Model):
 
     async def reply(self, request: Request, listener: Listener | None = None) -> Reply:
         streamed = listener is not None if self.stream is None else self.stream
-        quirks = Quirks(self.learned.quirks)
+        quirks = Quirks(self.learned.quirks | request.memo.get((Quirks, self.origin), set()))
         guesses: dict[str, Fault] = {}
         while True:
             fields, reader = self.fields(request, streamed, quirks), self.reader()
@@ -123,6 +128,8 @@ class HttpModel(Model):
                     raise self._error(fault, request) from None
                 guesses[guess], quirks = fault, quirks.plus(guess)
             else:
+                if guesses.pop(NO_OLD_REASONING, None):
+                    request.memo[Quirks, self.origin] = {NO_OLD_REASONING}
                 self._remember(guesses)  # only now: a guess that did not help must not stick
                 return reply
 
@@ -140,13 +147,15 @@ class HttpModel(Model):
                     pool.session.post(
                         self.endpoint.url,
                         data=body if len(body) < _LARGE_BODY else io.BytesIO(body),
-                        headers=self._request_headers(),
+                        headers=self._request_headers(body),
                         proxy=self.proxy,
                         allow_redirects=False,  # the key would go along
                         timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
                     ) as response,
                 ):
-                    await read_response(response, reader, listener, deadline, self.stall_seconds)
+                    await read_response(
+                        response, reader, listener, deadline, self.stall_seconds, self.timeout
+                    )
             except (aiohttp.ClientError, TimeoutError):
                 if not reader.complete:  # else no more than the usage is lost
                     raise
@@ -159,7 +168,8 @@ class HttpModel(Model):
         except aiohttp.ClientError as error:
             raise Transient(self._report(f"broke off: {str(error) or repr(error)}")) from None
         except TimeoutError:
-            limit = "stall_seconds" if reader.progress else "timeout"
+            stalled = reader.progress and not reader.working_silently
+            limit = "stall_seconds" if stalled else "timeout"
             report = self._report(f"went silent for longer than {limit}={getattr(self, limit):g}")
             raise Transient(report) from None
         except Garbled as error:
@@ -170,12 +180,12 @@ class HttpModel(Model):
         key = os.environ.get(self.key_variable, "") if self.api_key is None else self.api_key
         return key.strip()
 
-    def _request_headers(self) -> dict[str, str]:
+    def _request_headers(self, body: bytes = b"") -> dict[str, str]:
         key = self._key
         if not (key or self.headers) and self.needs_key and self.on_own_host:
             raise ModelError(f"{self} needs a key. Set {self.key_variable}, or pass api_key=.")
         headers = {"content-type": "application/json"}
-        headers |= (self.key_headers(key) if key else {}) | self.headers
+        headers |= (self.key_headers(key) if key else {}) | self.headers_for(body)
         if self.endpoint.has_login:  # the login in the URL takes this header
             headers.pop("authorization", None)
         if not all(map(str.isprintable, (*headers, *headers.values()))):

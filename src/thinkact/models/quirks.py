@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from thinkact.core.codec import Json
 from thinkact.models.faults import Fault
 
+NO_OLD_REASONING = "none of its earlier reasoning"
+"""Lasts for one conversation only: the signatures in the next may well be good."""
+
 _UNSUPPORTED = r"support|unknown|unrecogni[sz]ed|unexpected|not (permitted|allowed)|deprecated"
 _BAD_VALUE = r"too (large|small|long|many)|at (most|least)|between|range|(less|greater) than|[<>]="
 

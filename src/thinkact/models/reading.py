@@ -38,6 +38,8 @@ class Reader(ABC):
         """Whether the model has finished, though its usage may be still to come."""
         self.ended = False
         """Whether the stream's last event has come."""
+        self.working_silently = False
+        """Whether a long wait for the next piece is to be expected."""
         self._written: dict[Kind, list[str]] = {"text": [], "thought": []}
         self._unheard: list[tuple[Kind, str]] = []
         self._half_pair = ""
@@ -50,6 +52,10 @@ class Reader(ABC):
 
     @abstractmethod
     def reply(self) -> Reply: ...
+
+    def read_error(self, fault: Fault, event: Json) -> None:
+        """An event that holds an error. Some servers report an ordinary ending in this way."""
+        raise fault
 
     def write(self, kind: Kind, piece: str | None) -> None:
         if piece:
@@ -76,6 +82,7 @@ async def read_response(
     listener: Listener | None,
     deadline: asyncio.Timeout,
     stall_seconds: float,
+    silent_seconds: float,
 ) -> None:
     """Feeds `reader`, and moves `deadline` on with each piece of content."""
     now = asyncio.get_running_loop().time
@@ -92,7 +99,8 @@ async def read_response(
                     deadline.reschedule(now() + _LINGER_SECONDS)
                     break
             if reader.progress > before and not reader.ended:
-                deadline.reschedule(now() + stall_seconds)
+                patience = silent_seconds if reader.working_silently else stall_seconds
+                deadline.reschedule(now() + patience)
         return
     body = bytearray()
     async for chunk in _chunks(response):
@@ -130,7 +138,12 @@ def _read_event(reader: Reader, name: bytes, data: bytes) -> None:
     if text == "[DONE]":
         reader.complete = reader.ended = True
     elif name not in (b"ping", b"keepalive"):
-        reader.read_event(_checked(text))
+        try:
+            event = _checked(text)
+        except Fault as fault:
+            reader.read_error(fault, json.loads(text))
+        else:
+            reader.read_event(event)
 
 
 def _checked(text: str) -> Any:

@@ -6,7 +6,9 @@ from thinkact.models.base import Model
 
 _CLASSES = {
     "local": "Local",
-    "openai": "OpenAIChat",
+    "anthropic": "Anthropic",
+    "openai": "OpenAIResponses",
+    "openai-responses": "OpenAIResponses",
     "openai-chat": "OpenAIChat",
     "ollama": "Ollama",
     "hf": "HuggingFace",
@@ -25,4 +27,6 @@ def resolve_model(spec: str | Model) -> Model:
         forms = ", ".join(f"{prefix}:NAME" for prefix in _CLASSES)
         raise UsageError(f"{spec!r:.80} names no model. Write one of: local, {forms}.")
     model: Model = getattr(models, _CLASSES[prefix])(name.strip())
+    if prefix == "openai" and isinstance(model, models.OpenAIResponses) and not model.on_own_host:
+        return models.OpenAIChat(model.name)  # the API that every compatible server has
     return model

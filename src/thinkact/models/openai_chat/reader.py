@@ -6,6 +6,7 @@ from thinkact.core.codec import Json, well_formed
 from thinkact.core.messages import Assistant
 from thinkact.core.usage import Tokens
 from thinkact.models.base import Reply
+from thinkact.models.blocks import FILTERED
 from thinkact.models.calls import plain
 from thinkact.models.faults import Fault
 from thinkact.models.openai_chat.deltas import merged
@@ -42,6 +43,12 @@ class ChatReader(Reader):
                 if delta is None and not self.progress:
                     delta = choice.get("message")
                 self._read(choice, delta or {}, whole=False)
+
+    def read_error(self, fault: Fault, event: Json) -> None:
+        if not (self.progress and fault.says("token limit reached")):  # OpenRouter's "length"
+            raise fault
+        self._usage = event.get("usage") or self._usage
+        self._finish, self.complete = "length", True
 
     def read_whole(self, body: Json) -> None:
         self._usage = body.get("usage")
@@ -107,7 +114,7 @@ class ChatReader(Reader):
         if self._refusal:
             return f"You declined to answer: {well_formed(''.join(self._refusal))}"
         if self._finish in _FILTERED:
-            return "The provider's content filter stopped your reply. Put it another way."
+            return FILTERED
         if "malformed_function_call" in self._finish and not has_calls:
             return "Your tool call was malformed. Make it again, with valid JSON arguments."
         return ""
