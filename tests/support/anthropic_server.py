@@ -80,7 +80,8 @@ def _check(request):
         require(stop.strip(), "stop_sequences: each stop sequence must contain non-whitespace")
     for tool in body.get("tools", ()):
         require(_NAME.fullmatch(tool["name"]), "tools.name: String should match pattern")
-        require(tool["input_schema"].get("type") == "object", "input_schema.type: Field required")
+        hosted = tool.get("type", "custom") != "custom"
+        require(hosted or tool["input_schema"].get("type") == "object", "input_schema: no type")
     require(body.get("tools") or "tool_choice" not in body, "tool_choice: only with tools")
     require(request.body.count(b'"cache_control":') <= 4, "At most 4 blocks with cache_control")
     if not isinstance(system := body.get("system", ""), str):

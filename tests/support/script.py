@@ -4,6 +4,7 @@ import itertools
 import json
 
 from support.loopback import Response
+from support.shared import shared
 from thinkact.core.messages import Call
 
 
@@ -49,8 +50,13 @@ def named_event(event):
 
 
 def named_events(events):
-    return Response(map(named_event, events), content_type="text/event-stream")
+    return Response(tuple(map(named_event, events)), content_type="text/event-stream")
 
 
 def halves(text):
     return filter(None, (text[: len(text) // 2], text[len(text) // 2 :]))
+
+
+def recorded(name):
+    recording = json.loads(shared(f"cases/wire/{name}.json").read_bytes())
+    return Response(recording["body"], recording["status"], recording["content_type"])
