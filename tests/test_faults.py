@@ -135,7 +135,8 @@ import threading
 from thinkact import Agent, Limits
 from thinkact.testing import ScriptedModel, call
 def hang(): threading.Event().wait()
-print(Agent(ScriptedModel(call("hang"), "gave up"), [hang], limits=Limits(tool_seconds=0.1)).run("?").answer)
+agent = Agent(ScriptedModel(call("hang"), "gave up"), [hang], limits=Limits(tool_seconds=0.1))
+print(agent.run("?").answer)
 """
     done = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, timeout=60

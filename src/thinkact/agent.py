@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Generic, Self, TypedDict, Unpack
 
 from thinkact import configure
-from thinkact.core.events import Event
+from thinkact.core.events import Event, RunStarted
 from thinkact.core.history import (
     Instructions,
     MessageLike,
@@ -18,17 +18,18 @@ from thinkact.core.history import (
 )
 from thinkact.core.limits import Limits
 from thinkact.core.results import Answer, Decisions, Result
-from thinkact.driver import Driver, event_batches
+from thinkact.driver import Driver, checked_id
 from thinkact.models.base import Model
 from thinkact.protocols import Protocol
 from thinkact.protocols.output import Output
-from thinkact.runtime import background
+from thinkact.runtime import background, sessions
 from thinkact.runtime.budget import require_price
 from thinkact.runtime.hooks import Hooks
 from thinkact.runtime.journal import Reader
 from thinkact.runtime.run import Strategy
 from thinkact.runtime.state import Role
-from thinkact.stores import Store
+from thinkact.runtime.streaming import event_batches
+from thinkact.stores import Store, open_store
 from thinkact.strategies import resolve_strategy
 
 
@@ -68,7 +69,7 @@ class Agent(Generic[Answer]):
         self.description = description
         self.verbose = verbose
         self.limits = limits or Limits()
-        self.store = configure.store(store)
+        self.store = open_store(store)
         toolbox, toolsets = configure.tools(tools)
         system, before, after = configure.instructions(instructions)
         self.role = Role(
@@ -91,8 +92,8 @@ class Agent(Generic[Answer]):
         """A copy with some of the arguments changed. It shares this agent's store."""
         role = self.role
         tools = [*role.tools, *role.toolsets]
-        arguments = dict(self._arguments, model=role.models, tools=tools, store=self.store)
-        return type(self)(**arguments | changes)
+        changes = {"model": role.models, "tools": tools, "store": self.store, **changes}
+        return type(self)(**self._arguments | changes)
 
     def run(self, task: Task, **options: Unpack[RunOptions]) -> Result[Answer]:
         """Works until the task is done, a limit or a pause. Any other end raises `RunFailed`."""
@@ -121,41 +122,68 @@ class Agent(Generic[Answer]):
     async def aresume(
         self, run_id: str, decisions: Decisions | None = None, *, deps: Any = None
     ) -> Result[Answer]:
-        with self._readers() as readers:
-            return await self.driver.resume(run_id, decisions or {}, deps, readers)
+        with self.driver(deps) as driver:
+            return await driver.resume(run_id, decisions or {})
+
+    def fork(
+        self,
+        run_id: str,
+        step: int,
+        observations: Mapping[str, Any] | None = None,
+        *,
+        deps: Any = None,
+    ) -> Result[Answer]:
+        """A new run that keeps all before `step`, which counts from 1, and goes on with this agent.
+
+        `observations` gives other results to the calls just before that step, by their ids.
+        """
+        return background.wait_for(self.afork(run_id, step, observations, deps=deps))
+
+    async def afork(
+        self,
+        run_id: str,
+        step: int,
+        observations: Mapping[str, Any] | None = None,
+        *,
+        deps: Any = None,
+    ) -> Result[Answer]:
+        with self.driver(deps) as driver:
+            return await driver.resume(await driver.fork(run_id, step, observations or {}), {})
 
     def result(self, run_id: str) -> Result[Answer]:
         """A stored run as it stands, without running anything."""
         return background.wait_for(self.aresult(run_id))
 
     async def aresult(self, run_id: str) -> Result[Answer]:
-        return self.driver.result(await self.driver.open(await self.store.read(run_id)))
-
-    @property
-    def driver(self) -> Driver:
-        return Driver(self.role, self.limits, self.store)
-
-    async def _start(self, task: Task, options: RunOptions, *more: Reader) -> Result[Answer]:
-        if unknown := options.keys() - RunOptions.__annotations__.keys():
-            raise TypeError(f"A run has no option {min(unknown)!r}.")
-        driver, history = self.driver, read_messages(options.get("history") or ())
-        first = await driver.opening(
-            read_task(task),
-            with_every_result(history),
-            options.get("session"),
-            options.get("run_id"),
-            options.get("labels", {}),
-        )
-        with self._readers() as readers:
-            return await driver.start(first, options.get("deps"), [*readers, *more])
+        with self.driver() as driver:
+            return driver.result(await driver.read(run_id))
 
     @contextlib.contextmanager
-    def _readers(self) -> Iterator[list[Reader]]:
-        readers = [hooks.on_event for hooks in self.role.hooks if hooks.on_event]
-        if not self.verbose:
-            yield readers
-            return
-        from thinkact.trace import Trace
+    def driver(self, deps: Any = None, *readers: Reader) -> Iterator[Driver]:
+        """For the ways in that need more than `run` and `resume`, such as a server or a worker."""
+        readers += tuple(hooks.on_event for hooks in self.role.hooks if hooks.on_event)
+        with contextlib.ExitStack() as stack:
+            if self.verbose:
+                from thinkact.trace import Trace
 
-        with Trace() as trace:
-            yield [*readers, trace]
+                readers += (stack.enter_context(Trace()),)
+            yield Driver(self.role, self.limits, self.store, deps, readers)
+
+    async def opening(self, task: Task, **options: Unpack[RunOptions]) -> RunStarted:
+        """The first row of a new run's journal."""
+        if unknown := options.keys() - RunOptions.__annotations__.keys():
+            raise TypeError(f"A run has no option {min(unknown)!r}.")
+        session = None if options.get("session") is None else checked_id(options["session"])
+        return RunStarted(
+            checked_id(options.get("run_id")),
+            self.name,
+            read_task(task),
+            with_every_result(read_messages(options.get("history") or ())),
+            session,
+            await sessions.count_turns(self.store, session),
+            labels=options.get("labels", {}),
+        )
+
+    async def _start(self, task: Task, options: RunOptions, *readers: Reader) -> Result[Answer]:
+        with self.driver(options.get("deps"), *readers) as driver:
+            return await driver.start(await self.opening(task, **options))

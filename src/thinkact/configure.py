@@ -13,7 +13,6 @@ from thinkact.models.base import Model
 from thinkact.models.resolve import resolve_model
 from thinkact.protocols import PROTOCOLS, Protocol
 from thinkact.runtime.hooks import Hooks
-from thinkact.stores import MemoryStore, Store
 
 
 def models(given: str | Model | Sequence[str | Model] | None) -> tuple[Model, ...]:
@@ -56,10 +55,6 @@ def hooks(given: Hooks | Sequence[Hooks] | None) -> tuple[Hooks, ...]:
     if not all(isinstance(each, Hooks) for each in listed):
         raise UsageError("hooks takes Hooks(before_tool=..., ...), or a list of them.")
     return listed
-
-
-def store(given: str | os.PathLike[str] | Store | None) -> Store:
-    return given if isinstance(given, Store) else MemoryStore()
 
 
 def _each_tool(given: Any) -> Iterator[Tool | Toolset]:

@@ -3,18 +3,45 @@
 import inspect
 import re
 from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack
 
-from thinkact.core.errors import ModelError
+from thinkact.agent import Agent
+from thinkact.core.errors import Diverged, ModelError
 from thinkact.core.messages import Assistant, Call
+from thinkact.core.results import Answer, Result, RunFailed
 from thinkact.core.usage import Price
 from thinkact.models.base import Listener, Model, ModelOptions, Reply, Request
+from thinkact.runtime import background
+from thinkact.stores import format
 
 Scripted = str | Call | Sequence[Call] | Assistant | Reply | Exception
 
 
 def call(tool: str, /, **args: Any) -> Call:
     return Call(tool, args)
+
+
+def export(result: Result[Any], path: str | PathLike[str]) -> None:
+    """Writes a run to a file that `replay` reads, as `thinkact export` does."""
+    Path(path).write_bytes(format.export(result.events))
+
+
+def replay(agent: Agent[Answer], run: str | PathLike[str] | Result[Any]) -> Result[Answer]:
+    """Runs the agent's code against an exported run, calling no model and no tool.
+
+    Raises `AssertionError`, saying where, if the code takes another path or ends otherwise.
+    """
+    if isinstance(run, Result):
+        rows = run.events
+    else:
+        rows = format.read_export(Path(run).read_bytes(), str(run))
+    try:
+        with agent.driver() as driver:
+            return background.wait_for(driver.replay(rows))
+    except (RunFailed, Diverged) as error:
+        raise AssertionError(str(error)) from error
 
 
 class ScriptedModel(Model):

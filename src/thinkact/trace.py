@@ -36,9 +36,10 @@ def spelt(tool: str, args: Json) -> str:
 class Trace:
     """Prints each thought, action and observation. On a terminal it previews the step under way."""
 
-    def __init__(self, console: Console | None = None, *, whole: bool = False) -> None:
+    def __init__(self, console: Console | None = None, *, recorded: bool = False) -> None:
+        """A `recorded` run is printed in full, and with no preview."""
         self._console = console or Console(stderr=True)
-        self._whole = whole
+        self._recorded = recorded
         self._steps = 0
         self._branches: dict[str, str] = {}
         self._preview = ""
@@ -58,7 +59,8 @@ class Trace:
             return
         self._stop_preview()
         self._print_row(event)
-        if isinstance(event, events.ModelCalled) and self._console.is_interactive:
+        live = self._console.is_interactive and not self._recorded
+        if live and isinstance(event, events.ModelCalled):
             self._preview, self._spinner.text = "", Text()
             self._live = Live(self._spinner, console=self._console, transient=True)
             self._live.start()
@@ -93,6 +95,8 @@ class Trace:
             case events.ApprovalNeeded(tool=tool, reason=reason):
                 why = "needs approval" if reason == "approval" else "was interrupted"
                 self._line(event, "Waiting", "red", f"Call {event.path} to {tool} {why}.")
+            case events.Decided(verdict=verdict):
+                self._line(event, "Decided", "blue", f"Call {event.path}: {verdict}.")
             case events.Notice(text=text):
                 self._line(event, "Note", "blue", text)
 
@@ -104,7 +108,7 @@ class Trace:
         names = [self._branches[path] for path in ancestors if path in self._branches]
         indent = "  " * len(names)
         who = f"[{printable(' > '.join(names))}] " if names else ""
-        body = printable(text if self._whole else _abridged(text)).replace("\n", f"\n{indent}  ")
+        body = printable(text if self._recorded else _abridged(text)).replace("\n", f"\n{indent}  ")
         line = Text.assemble(indent, (who, "dim"), (f"{label}: ", style), body)
         self._console.print(line, soft_wrap=True)
 

@@ -23,6 +23,8 @@ ARTICLES = {
     "北京": "北京是中国的首都。故宫位于北京。冬天很冷。",
 }
 
+ELSEWHERE = "To open another article, call wikipedia with its name."
+
 
 def search(query):
     return call("wikipedia", query=query)
@@ -69,11 +71,11 @@ def test_lookup_steps_through_the_open_article(tools, site):
     assert observe(tools, search("AJQ"), *map(lookup, keywords))[1:] == [
         "(Result 1 of 2) She kept bees.",
         "(Result 2 of 2) Her bees won a prize.",
-        'No more results for "bees" in Ada Quill. Try another word or article.',
+        f'No more results for "bees" in Ada Quill. {ELSEWHERE}',
         "(Result 1 of 1) Dr. Ada J. Quill was a U.S. pilot & poet.",
         "(Result 1 of 1) Later life: She moved to Lyon.",
         "(Result 1 of 1) Her bees won a prize.",
-        'No results for "zebra" in Ada Quill. Try another word or article.',
+        f'No results for "zebra" in Ada Quill. {ELSEWHERE}',
     ]
     assert len(site.requests) == 1
 

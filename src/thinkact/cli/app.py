@@ -3,6 +3,8 @@
 import typer
 
 from thinkact.cli.ask import ask
+from thinkact.cli.continuing import fork, replay, resume
+from thinkact.cli.history import delete, export, runs, show
 
 app = typer.Typer(
     help='Ask an agent: thinkact "question". See thinkact ask --help for the options.',
@@ -13,4 +15,5 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     callback=lambda: None,
 )
-app.command("ask")(ask)
+for command in ask, runs, show, resume, fork, replay, export, delete:
+    app.command(command.__name__)(command)

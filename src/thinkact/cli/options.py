@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Model = Annotated[
     str | None,
@@ -26,3 +26,13 @@ Instructions = Annotated[str | None, Option("--instructions", help="For the syst
 MaxSteps = Annotated[int | None, Option("--max-steps", min=1, help="The most model calls.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print no trace.")]
+Store = Annotated[
+    str | None,
+    Option(
+        "--store",
+        help="A SQLite file or a postgresql:// URL. "
+        "[default: THINKACT_STORE, else runs.db in your data folder]",
+    ),
+]
+Session = Annotated[str | None, Option("--session", help="The id of a conversation to keep.")]
+RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or `last`.")]

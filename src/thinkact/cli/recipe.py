@@ -1,18 +1,25 @@
 """Builds an agent from the command's options."""
 
 import contextlib
+import functools
 import importlib.util
+import json
 import os
 import sys
 import traceback
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from platformdirs import user_data_path
 
 from thinkact import tools as built_in
 from thinkact.agent import Agent
 from thinkact.core.errors import ThinkactError, UsageError
+from thinkact.core.events import RunStarted
+from thinkact.stores import MemoryStore, Store, open_store
 
+LABEL = "command"
 DEFAULT_TOOLS = "python,calculator,wikipedia"
 
 
@@ -25,23 +32,63 @@ class Recipe:
     protocol: str | None = None
     instructions: str | None = None
     max_steps: int | None = None
+    store: str | None = None
+
+    @classmethod
+    def of_run(cls, run: RunStarted, given: Self) -> Self:
+        """The options that the run was started with, under those that are `given` now."""
+        if LABEL not in run.labels and not given.agent:
+            raise UsageError(
+                f"Run {run.id!r} was started from Python. Name its agent: --agent FILE.py:NAME."
+            )
+        earlier = json.loads(run.labels.get(LABEL, "{}"))
+        return cls(**earlier | {name: value for name, value in asdict(given).items() if value})
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """What a later command needs to build the same agent, from any folder."""
+        settled = asdict(self._settled())
+        del settled["store"]  # a URL may hold a password
+        return {LABEL: json.dumps({name: value for name, value in settled.items() if value})}
 
     def build(self, **changes: Any) -> Agent[Any]:
         """An option that is given overrides the setting in the agent's file."""
+        recipe = self._settled()
         for name in "model", "strategy", "protocol", "instructions":
-            if getattr(self, name) is not None:
-                changes[name] = getattr(self, name)
-        if self.tools is not None:
-            changes["tools"] = _tools(self.tools)
-        elif not self.agent:
-            search = ",web_search" if os.environ.get("TAVILY_API_KEY") else ""
-            changes["tools"] = _tools(DEFAULT_TOOLS + search)
-        agent = load_agent(self.agent).replace(**changes) if self.agent else Agent(**changes)
+            if getattr(recipe, name) is not None:
+                changes[name] = getattr(recipe, name)
+        if recipe.tools is not None:
+            changes["tools"] = _tools(recipe.tools)
+        changes.setdefault("store", self.open_store())
+        agent = load_agent(recipe.agent).replace(**changes) if recipe.agent else Agent(**changes)
         if self.max_steps:
             return agent.replace(limits=replace(agent.limits, steps=self.max_steps))
         return agent
 
+    def open_store(self) -> Store:
+        """The command always keeps runs."""
+        own = load_agent(_absolute(self.agent)).store if self.agent and not self.store else None
+        store = open_store(self.store or own)
+        if isinstance(store, MemoryStore) and not self.store:
+            return open_store(user_data_path("thinkact") / "runs.db")
+        return store
 
+    def _settled(self) -> Self:
+        if self.agent:
+            return replace(self, agent=_absolute(self.agent))
+        search = ",web_search" if os.environ.get("TAVILY_API_KEY") else ""
+        return replace(
+            self,
+            model=self.model or os.environ.get("THINKACT_MODEL") or "local",
+            tools=DEFAULT_TOOLS + search if self.tools is None else self.tools or "none",
+        )
+
+
+def _absolute(reference: str) -> str:
+    return str(Path(reference).expanduser().absolute())
+
+
+@functools.cache
 def load_agent(reference: str) -> Agent[Any]:
     found = load(reference, default_name="agent")
     if not isinstance(found, Agent):

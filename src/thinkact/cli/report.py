@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shlex
 import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -10,8 +11,8 @@ import typer
 
 from thinkact.core.codec import to_text
 from thinkact.core.limits import LIMIT_NAMES
-from thinkact.core.results import Result, RunFailed
-from thinkact.trace import printable
+from thinkact.core.results import Pending, Result, RunFailed
+from thinkact.trace import printable, spelt
 
 EXIT_STATUS = {"done": 0, "failed": 1, "limit": 3, "paused": 4, "cancelled": 130}
 
@@ -42,13 +43,26 @@ def report(result: Result[Any], *, as_json: bool) -> NoReturn:
     elif result.answer is not None:
         print_json(result.to_dict()["answer"])
     if result.status == "failed":
-        complain(result.reason)
+        complain(f"{result.reason} (run {result.id})")
+    elif result.status == "paused":
+        for item in result.pending:
+            print(describe(item), file=sys.stderr)
+        decide = f"--approve {result.pending[0].id}" if result.pending else ""
+        complain(f"Paused. To go on: thinkact resume {shlex.quote(result.id)} {decide}")
     elif result.status == "cancelled":
-        complain("Interrupted.")
+        complain(f"Interrupted. To go on: thinkact resume {shlex.quote(result.id)}")
     elif result.status == "limit":
         outcome = "There is no answer" if result.answer is None else "That is only a best effort"
         complain(f"{LIMIT_NAMES[result.reason]}. {outcome}.")
     raise typer.Exit(EXIT_STATUS[result.status])
+
+
+def describe(item: Pending) -> str:
+    """The whole call, however long: what is approved must have been shown."""
+    why = (
+        "needs approval" if item.reason == "approval" else "was interrupted, and may have happened"
+    )
+    return printable(f"Call {item.id} {why}: {spelt(item.tool, item.args)}")
 
 
 def print_json(value: object) -> None:

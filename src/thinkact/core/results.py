@@ -61,7 +61,7 @@ class Step:
 @dataclass(frozen=True)
 class Result(Generic[Answer]):
     id: str
-    status: Status
+    status: Status | Literal["running"]
     answer: Answer
     """With status `limit`, a best effort. `None` where the run has not even that."""
     reason: str = ""

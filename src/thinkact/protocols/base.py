@@ -57,7 +57,7 @@ class Scene:
         if messages[: len(done)] != done:
             done, output = [], []
         for message in messages[len(done) :]:
-            output += render(message)
+            output.extend(render(message))
         self.memo[key] = messages, output
         return output
 

@@ -95,7 +95,8 @@ class TextProtocol(Protocol):
         # The tools come last, or the model goes on using those of the examples.
         tools = f"{_filled(wording.NEW_TOOL_LIST, scene)}\n\n{scene.instructions}".strip()
         if scene.history:  # as turns, the examples would pass for part of the conversation
-            return [System("\n\n".join([wording.RULES, "An example:", *examples, tools]))]
+            parts = wording.RULES, "An example:", *examples, tools, wording.FOLLOW_UP
+            return [System("\n\n".join(parts))]
         return [System(wording.RULES), *wording.as_turns(examples), User(tools)]
 
     def _from_template(self, prompt: str, scene: Scene, turns: Sequence[Message]) -> list[Message]:

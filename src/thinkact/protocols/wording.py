@@ -24,6 +24,11 @@ Use only the listed tools. Never invent a value that a tool can give you."""
 TOOL_LIST = "Tools:\n{tools}"
 NEW_TOOL_LIST = "That was an example. From now on, these are the only tools:\n{tools}"
 
+FOLLOW_UP = (
+    "The user may ask you to repeat or explain your last answer. "
+    "That needs no tool: give it again as the Final Answer."
+)
+
 EXAMPLE = """\
 Tools:
 - get_book(book_id: str): A book's title and loan period.
@@ -76,7 +81,9 @@ def grammar(scene: Scene) -> str:
     """Forces the labels and no more: a forced tool name steers a small model to the wrong tool."""
     answer = '"Final Answer: " [^\\x00]+'
     names = ["[A-Za-z0-9_.]{1,32}", *(to_text(tool.name) for tool in scene.offered)]
-    action = f'"Action: " ({" | ".join(names)}) ("(" | "\\n```") [^\\x00]+'
+    forms = [f'({" | ".join(names)}) "("']
+    forms += [to_text(f"{tool.name}\n```") for tool in scene.offered if _runs_python(tool)]
+    action = f'"Action: " ({" | ".join(forms)}) [^\\x00]+'
     ending = f"{action} | {answer}" if scene.offered and not scene.closing else answer
     return f'root ::= "Thought: " [^\\n]+ "\\n" ({ending})'
 

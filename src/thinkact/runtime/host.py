@@ -37,7 +37,7 @@ class RunHost:
         # The root's task and not a sub-agent's, which a model wrote.
         role, journal = self._caller.scope.role, self._journal
         instructions = System(role.instructions), *role.before, *role.after
-        return *instructions, *journal.history, journal.start.task
+        return *instructions, *journal.start.history, journal.start.task
 
     def note(self, key: str, value: Any) -> None:
         value = json.decode(dumps(value))

@@ -15,11 +15,12 @@ from thinkact.core.events import (
     Noted,
     Recorded,
     Row,
+    RunEnded,
     RunStarted,
     ToolCalled,
 )
 from thinkact.core.messages import Message
-from thinkact.core.results import Pending
+from thinkact.core.results import Pending, Result
 from thinkact.runtime.packing import Packer
 from thinkact.stores import Lease
 
@@ -29,19 +30,14 @@ Kind = TypeVar("Kind", bound=Row)
 
 class Journal:
     def __init__(
-        self,
-        rows: list[Row],
-        history: Sequence[Message],
-        lease: Lease | None = None,
-        readers: Sequence[Reader] = (),
+        self, rows: list[Row], lease: Lease | None = None, readers: Sequence[Reader] = ()
     ) -> None:
         """`rows` are those stored already. Without a `lease`, new ones stay in memory."""
         assert isinstance(rows[0], RunStarted)
         self.start = rows[0]
         self.rows = rows
-        self.history = history
         self.readers = readers
-        self.packer = Packer(history, rows)
+        self.packer = Packer(rows)
         self._lease = lease
         self._stored = len(rows)
         self._writing = asyncio.Lock()
@@ -80,6 +76,11 @@ class Journal:
             self._needs_sync = len(self.rows)
         self.publish(row)
 
+    def decide(self, decision: Row) -> None:
+        """Unlike other new rows, a decision is there before its effect is reached."""
+        self._past[decision.path].append(decision)
+        self.append(decision)
+
     def publish(self, event: Event) -> None:
         for reader in self.readers:
             reader(event)
@@ -109,6 +110,23 @@ def pending_calls(rows: Sequence[Row]) -> list[Pending]:
         elif isinstance(row, Decided):
             waiting.pop(row.path, None)
     return list(waiting.values())
+
+
+def result_of(
+    rows: Sequence[Row],
+    typed: Callable[[Any], Any] = lambda answer: answer,
+    messages: Sequence[Message] | None = None,
+) -> Result[Any]:
+    """How a journal stands. `typed` makes the answer of its JSON."""
+    first, final = rows[0], rows[-1]
+    assert isinstance(first, RunStarted)
+    if messages is None:
+        messages = Packer(rows).conversation() or [*first.history, first.task]
+    if not isinstance(final, RunEnded):
+        return Result(first.id, "running", None, "", [], messages, rows)
+    answer = None if final.answer is None else typed(final.answer)
+    pending = pending_calls(rows) if final.status == "paused" else []
+    return Result(first.id, final.status, answer, final.reason, pending, messages, rows)
 
 
 _OPENING_ROWS = ModelCalled, ToolCalled, BranchStarted, Recorded

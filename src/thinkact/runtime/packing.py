@@ -3,13 +3,22 @@
 from collections.abc import Sequence
 
 from thinkact.core.codec import Json
-from thinkact.core.events import ModelCalled, ModelReplied, Packed, Row, RunEnded, ToolFinished
+from thinkact.core.events import (
+    ModelCalled,
+    ModelReplied,
+    Packed,
+    Row,
+    RunEnded,
+    RunStarted,
+    ToolFinished,
+)
 from thinkact.core.messages import Message
 
 
 class Packer:
-    def __init__(self, history: Sequence[Message], rows: Sequence[Row]) -> None:
-        self._history = history
+    def __init__(self, rows: Sequence[Row]) -> None:
+        assert isinstance(rows[0], RunStarted)
+        self._history = history = rows[0].history
         self._rows = rows
         self._by_path: dict[str, Message] = {}
         # By identity, which is safe since the journal keeps these messages alive.

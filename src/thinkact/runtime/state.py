@@ -62,7 +62,7 @@ class Execution:
     @cached_property
     def call_ids(self) -> set[str]:
         replies = (row.message for row in self.journal.rows if isinstance(row, ModelReplied))
-        messages = *self.journal.history, *replies
+        messages = *self.journal.start.history, *replies
         return {call.id for m in messages if isinstance(m, Assistant) for call in m.calls}
 
     @cached_property

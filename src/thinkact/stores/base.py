@@ -3,7 +3,35 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from thinkact.core.events import Row, RunStarted
+from msgspec import Struct
+
+from thinkact.core.events import ModelReplied, Row, RunEnded, RunStarted
+
+UNFINISHED = "queued", "running", "interrupted", "paused"
+
+
+class RunInfo(Struct, frozen=True):
+    """A line in the list of runs."""
+
+    id: str
+    agent: str
+    task: str
+    """Only its start."""
+    session: str | None
+    status: str
+    """As in a result; or `queued`, `running`, or `interrupted` if its process died."""
+    steps: int
+    started: float
+    updated: float
+
+
+def status_after(rows: Sequence[Row]) -> str:
+    """The status that these rows, the latest of a journal, leave a run in."""
+    return rows[-1].status if isinstance(rows[-1], RunEnded) else "running"
+
+
+def steps_in(rows: Sequence[Row]) -> int:
+    return sum(type(row) is ModelReplied for row in rows)
 
 
 class Lease(ABC):
@@ -17,7 +45,8 @@ class Lease(ABC):
         """
 
     @abstractmethod
-    async def release(self) -> None: ...
+    async def release(self, *, queued: bool = False) -> None:
+        """`queued` says that the run was left for a worker, and was not interrupted."""
 
 
 class Store(ABC):
@@ -26,12 +55,33 @@ class Store(ABC):
         """Starts a journal with this row. Raises `UsageError` if its id is taken."""
 
     @abstractmethod
-    async def claim(self, run_id: str) -> Lease:
-        """Raises `RunNotFound`, or `RunBusy` while a live process holds the lease."""
+    async def claim(self, run_id: str, *, force: bool = False) -> Lease:
+        """Raises `RunNotFound`, or `RunBusy` while a live process holds the lease.
+
+        `force` takes it all the same, and the earlier holder's next write raises `RunBusy`.
+        """
 
     @abstractmethod
     async def read(self, run_id: str, position: int = 0) -> list[Row]:
         """The journal from `position` on. Raises `RunNotFound`."""
+
+    @abstractmethod
+    async def runs(
+        self, *, limit: int = 50, before: str | None = None, status: str = "", search: str = ""
+    ) -> list[RunInfo]:
+        """Newest first, from the one before the run `before`. `search` is in the task or the id."""
+
+    @abstractmethod
+    async def info(self, run_id: str) -> RunInfo:
+        """Raises `RunNotFound`."""
+
+    @abstractmethod
+    async def delete(self, run_id: str) -> None:
+        """Raises `RunNotFound` or `RunBusy`."""
+
+    @abstractmethod
+    async def prune(self, before: float) -> int:
+        """Deletes the runs that ended before this time, but no unfinished one. Counts them."""
 
     @abstractmethod
     async def remember(self, key: str, origin: str, value: bytes) -> None:
@@ -40,3 +90,6 @@ class Store(ABC):
     @abstractmethod
     async def recall(self, key: str) -> list[bytes]:
         """The list under `key`, oldest first."""
+
+    @abstractmethod
+    async def forget(self, key: str) -> None: ...

@@ -1,0 +1,57 @@
+"""Rows as JSON, the same in every store and in an exported file. See docs/durability.md."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from thinkact.core.codec import dumps
+from thinkact.core.errors import StoreError
+from thinkact.core.events import Row, RunStarted
+
+VERSION = 1
+
+_decode = msgspec.json.Decoder(Row).decode
+
+
+class _Header(msgspec.Struct):
+    thinkact: int
+
+
+def check_version(version: int, name: str) -> None:
+    if version > VERSION:
+        raise StoreError(
+            f"{name} was written by a newer thinkact: its format is version {version}, and this "
+            f"release reads up to {VERSION}. Upgrade thinkact. Nothing was changed."
+        )
+
+
+def decode(lines: Iterable[str | bytes], name: str) -> list[Row]:
+    try:
+        return [_decode(line) for line in lines]
+    except (msgspec.DecodeError, UnicodeError, TypeError) as error:
+        raise damaged(name, error) from None
+
+
+def damaged(name: str, cause: object) -> StoreError:
+    return StoreError(
+        f"{name} is damaged ({cause}). Restore it from a backup. Nothing was changed."
+    )
+
+
+def export(rows: Sequence[Row]) -> bytes:
+    """One run as JSON Lines: a header, and then its rows."""
+    return b"".join(dumps(line) + b"\n" for line in (_Header(VERSION), *rows))
+
+
+def read_export(data: bytes, name: str) -> list[Row]:
+    header, *lines = [line for line in data.splitlines() if line.strip()] or [b""]
+    try:
+        check_version(msgspec.json.decode(header, type=_Header).thinkact, name)
+    except msgspec.DecodeError:
+        raise StoreError(
+            f"{name} is not an exported run. Make one with `thinkact export`."
+        ) from None
+    rows = decode(lines, name)
+    if not (rows and isinstance(rows[0], RunStarted)):
+        raise damaged(name, "its first row is missing")
+    return rows

@@ -1,0 +1,139 @@
+"""A store in one SQLite file, for the processes of one machine."""
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from thinkact.core.errors import StoreError
+from thinkact.stores import format
+from thinkact.stores.database import SCHEMA, Access, Database
+
+APPLICATION_ID = 0x74686B61  # "thka"
+BUSY_SECONDS = 30
+CHECKED_WHOLE_UP_TO = 16 * 2**20  # bytes; in a larger file, damage shows when it is read
+
+
+class Sqlite(Database):
+    lock_row = ""  # a write transaction locks the whole file
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        super().__init__()
+        self.path = Path(path).expanduser().resolve()
+        self.name = f"The store {self.path}"
+        self._checked = False
+
+    def execute(self, sql: str, *parameters: object) -> list[Any]:
+        assert self._connection
+        return self._connection.execute(sql, parameters).fetchall()
+
+    def is_alive(self, owner: int) -> bool:
+        """The system frees a dead process's lock, however it died."""
+        try:
+            lock = self._lock_of(owner)
+            lock.acquire()
+        except Timeout:
+            return True
+        _remove(lock)
+        return False
+
+    def _lock_of(self, owner: int) -> FileLock:
+        return FileLock(
+            f"{self.path}-{owner:x}.lock", blocking=False, mode=0o600, thread_local=False
+        )
+
+    def _reset(self) -> None:
+        super()._reset()
+        self._connection: sqlite3.Connection | None = None
+        self._sign_of_life: FileLock | None = None
+        self._synchronous = ""
+
+    def _connect(self) -> None:
+        if self._connection:
+            return
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with contextlib.suppress(FileExistsError):
+            self.path.touch(mode=0o600, exist_ok=False)  # SQLite gives its other files this mode
+        self._connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+        try:
+            if self._is_empty():
+                self._create()
+        except BaseException:
+            self._disconnect()
+            raise
+
+    def _is_empty(self) -> bool:
+        """Only reads, so that a file which is refused stays as it was."""
+        [(application, version, tables)] = self.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) "
+            "FROM pragma_application_id, pragma_user_version"
+        )
+        if not (tables or application or version):
+            return True
+        if application != APPLICATION_ID:
+            raise StoreError(f"{self.name} is another program's database. Choose another file.")
+        format.check_version(version, self.name)
+        if not self._checked and self.path.stat().st_size <= CHECKED_WHOLE_UP_TO:
+            [(verdict,)] = self.execute("PRAGMA quick_check(1)")
+            if verdict != "ok":
+                raise format.damaged(self.name, " ".join(verdict.split()))
+        self._checked = True
+        return False
+
+    def _create(self) -> None:
+        # Changing the journal mode does not wait for another process, so they take turns.
+        with FileLock(f"{self.path}-new.lock", mode=0o600) as turn:
+            if self._is_empty():
+                self.path.chmod(0o600)
+                self.execute("PRAGMA journal_mode = WAL")
+                self.execute("BEGIN IMMEDIATE")
+                for statement in SCHEMA.format(serial="INTEGER PRIMARY KEY AUTOINCREMENT").split(
+                    ";"
+                ):
+                    self.execute(statement)
+                self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                self.execute(f"PRAGMA user_version = {format.VERSION}")
+                self.execute("COMMIT")
+        _remove(turn)
+
+    def _disconnect(self) -> None:
+        connection, sign = self._connection, self._sign_of_life
+        self._connection, self._sign_of_life, self._synchronous = None, None, ""
+        if connection:
+            connection.close()
+        if sign:
+            _remove(sign)
+
+    @contextlib.contextmanager
+    def _transaction(self, access: Access) -> Iterator[None]:
+        assert self._connection
+        if access != "read" and not self._sign_of_life:
+            sign = self._lock_of(self.owner)
+            sign.acquire(blocking=True)
+            self._sign_of_life = sign
+        # A sync costs a hundred times what a commit does, so it is paid only where it matters.
+        if (synchronous := "FULL" if access == "durable" else "NORMAL") != self._synchronous:
+            self.execute(f"PRAGMA synchronous = {synchronous}")
+            self._synchronous = synchronous
+        with self._connection:
+            self.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
+            yield
+
+    def _explained(self, error: Exception) -> StoreError:
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+            return format.damaged(self.name, error)
+        return StoreError(
+            f"{self.name} cannot be used: {error}. "
+            "Check that it is a file that you may write, and that its disk has room."
+        )
+
+
+def _remove(lock: BaseFileLock) -> None:
+    lock.release()
+    with contextlib.suppress(OSError):  # another process got there first
+        Path(lock.lock_file).unlink()
