@@ -1,9 +1,10 @@
-"""Any provider that LiteLLM knows. It takes and gives Chat Completions, so only the post differs."""
+"""Any provider that LiteLLM knows. It speaks Chat Completions, so only the sending differs."""
 
 import asyncio
 import functools
 import json
 import os
+import warnings
 from typing import Any, ClassVar
 
 from thinkact.core.codec import Json
@@ -13,6 +14,8 @@ from thinkact.models.base import Listener, Reply
 from thinkact.models.faults import Fault
 from thinkact.models.openai_chat import OpenAIChat
 from thinkact.models.reading import Garbled, Reader, finish
+
+READ_ONLY_WARNING = r"Items? .* the `ReadOnly` qualifier"  # pydantic, about LiteLLM's own types
 
 _KEY_VARIABLES = {  # where it is not the provider's name and _API_KEY
     "bedrock": "AWS_SECRET_ACCESS_KEY",
@@ -106,6 +109,7 @@ class LiteLLM(OpenAIChat):
 @functools.cache
 def _imported() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # else it downloads a price list
+    warnings.filterwarnings("ignore", READ_ONLY_WARNING)
     litellm = require("litellm", "litellm")
     litellm.suppress_debug_info = True  # else it prints advice with each error
     return litellm

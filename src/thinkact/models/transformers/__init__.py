@@ -97,10 +97,11 @@ class Transformers(Model):
 
     def _prompt(self, request: Request) -> Any:
         """Some chat templates refuse a system message, or two turns of one role."""
-        variables = {"enable_thinking": False} if self.small else {}
         for quirks in Quirks(), Quirks({NO_SYSTEM, ALTERNATE}):
             try:
-                return self._engine.encode(self._messages(request, quirks), **variables)
+                return self._engine.encode(
+                    self._messages(request, quirks), may_think=not self.small
+                )
             except require("jinja2", EXTRA).TemplateError as error:
                 refusal = str(error)
         raise ModelError(f"The chat template of {self} refuses this conversation: {refusal}")

@@ -1,9 +1,10 @@
 """One loaded Transformers model, and the keys and values of the last prompt that it read."""
 
-import os
+import operator
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from thinkact.core.codec import Json
@@ -44,18 +45,19 @@ class Engine:
         """The methods below run only here, so one at a time."""
         self._remembered: tuple[list[int], Any] = [], None
 
-    def encode(self, messages: list[Json], **variables: object) -> Any:
+    def encode(self, messages: list[Json], *, may_think: bool) -> Any:
+        has_switch = "enable_thinking" in str(self._processor.chat_template)
         return self._processor.apply_chat_template(
             messages,
             add_generation_prompt=True,
             tokenize=True,
             return_dict=True,
             return_tensors="pt",
-            **variables,
+            **{"enable_thinking": may_think} if has_switch else {},
         ).to(self._model.device)
 
     def generate(self, prompt: Any, options: Json, hear: Callable[[str], bool]) -> tuple[int, int]:
-        """`hear` gets each piece, and says whether to stop. Counts the tokens written and reused."""
+        """`hear` gets each piece and says whether to stop. Counts tokens written and reused."""
         ids = prompt["input_ids"][0].tolist()
         reused, cache = self._recall(ids)
         decoder = require("tokenizers.decoders", EXTRA).DecodeStream(skip_special_tokens=True)
@@ -67,19 +69,19 @@ class Engine:
         output = self._model.generate(
             **prompt,
             **options,
-            past_key_values=cache,
+            cache=cache,
             stopping_criteria=[after_token],
             return_dict_in_generate=True,
         )
         sequence = output.sequences[0].tolist()
         if not self.sees:  # the ids of two pictures are the same
-            self._remembered = sequence[:-1], output.past_key_values
+            self._remembered = sequence[:-1], output.cache
         return len(sequence) - len(ids), reused
 
     def _recall(self, ids: list[int]) -> tuple[int, Any]:
-        """The cache, cut to the start that it shares with `ids`, of which one must be left to read."""
+        """The cache, cut to the start that it shares with `ids`. One id must be left to read."""
         (known, cache), self._remembered = self._remembered, ([], None)
-        shared = len(os.path.commonprefix([known, ids[:-1]]))
+        shared = sum(takewhile(bool, map(operator.eq, known, ids[:-1])))
         if not shared or cache is None:
             return 0, None
         try:
