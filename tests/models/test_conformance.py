@@ -15,9 +15,6 @@ from support import responses_server as responses
 from thinkact import Agent, Limits, RunFailed, models
 from thinkact.core.events import ModelRetried, TextDelta
 from thinkact.core.messages import Call, Image
-from thinkact.models.litellm import READ_ONLY_WARNING
-
-pytestmark = pytest.mark.filterwarnings(f"ignore:{READ_ONLY_WARNING}")  # pytest resets filters
 
 PICTURE = Image.from_bytes(b"a picture in the task")
 CHART = Image.from_bytes(b"a picture from a tool")

@@ -11,9 +11,6 @@ from support.chat import ask, chat_server, error
 from thinkact import Agent
 from thinkact.core.messages import Call
 from thinkact.models import LiteLLM
-from thinkact.models.litellm import READ_ONLY_WARNING
-
-pytestmark = pytest.mark.filterwarnings(f"ignore:{READ_ONLY_WARNING}")  # pytest resets filters
 
 
 def add(a: int, b: int) -> int:

@@ -15,7 +15,7 @@ from thinkact.models.faults import Fault
 from thinkact.models.openai_chat import OpenAIChat
 from thinkact.models.reading import Garbled, Reader, finish
 
-READ_ONLY_WARNING = r"Items? .* the `ReadOnly` qualifier"  # pydantic, about LiteLLM's own types
+_READ_ONLY_WARNING = r"Items? .* the `ReadOnly` qualifier"  # pydantic, about LiteLLM's own types
 
 _KEY_VARIABLES = {  # where it is not the provider's name and _API_KEY
     "bedrock": "AWS_SECRET_ACCESS_KEY",
@@ -109,7 +109,7 @@ class LiteLLM(OpenAIChat):
 @functools.cache
 def _imported() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # else it downloads a price list
-    warnings.filterwarnings("ignore", READ_ONLY_WARNING)
+    warnings.filterwarnings("ignore", _READ_ONLY_WARNING)
     litellm = require("litellm", "litellm")
     litellm.suppress_debug_info = True  # else it prints advice with each error
     return litellm
