@@ -93,7 +93,7 @@ def delete(
     older_than: Annotated[
         str | None, Option(metavar="AGE", help="Such as 30d or 12h. Unfinished runs stay.")
     ] = None,
-    session: Annotated[str | None, Option(help="Forget this conversation.")] = None,
+    session: Annotated[str | None, Option(help="Delete this conversation and its runs.")] = None,
     agent: options.AgentFile = None,
     store: options.Store = None,
     as_json: options.AsJson = False,

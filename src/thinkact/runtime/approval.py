@@ -9,9 +9,9 @@ from msgspec import json
 from thinkact.core.codec import Json, dumps
 from thinkact.core.context import Context, is_context
 from thinkact.core.errors import UsageError
-from thinkact.core.events import Decided, Row
+from thinkact.core.events import ApprovalNeeded, Decided, Row
 from thinkact.core.messages import Observation
-from thinkact.core.results import Completed, Decisions, Pending
+from thinkact.core.results import Completed, Decisions
 from thinkact.core.tool import Tool
 from thinkact.runtime.hooks import resolved
 from thinkact.runtime.invoking import observe
@@ -41,34 +41,41 @@ async def needs_approval(tool: Tool, values: Json, context: Context[Any]) -> boo
 
 def decision_rows(rows: Sequence[Row], decisions: Decisions) -> list[Row]:
     pending = {item.id: item for item in pending_calls(rows)}
-    decided = {row.path for row in rows if isinstance(row, Decided)}
-    if unknown := decisions.keys() - pending.keys() - decided:
-        raise UsageError(
-            f"No call is pending with the id {unknown.pop()!r}. "
-            f"The pending ids are: {', '.join(pending) or 'none'}."
-        )
-    # The first decision on a call stands, so that a repeated click or request is harmless.
-    return [_row(pending[id], decision) for id, decision in decisions.items() if id in pending]
+    asked = {row.path: row for row in rows if isinstance(row, ApprovalNeeded)}
+    decided = {row.path: row for row in rows if isinstance(row, Decided)}
+    new: list[Row] = []
+    for id, decision in decisions.items():
+        if id not in asked:
+            raise UsageError(
+                f"No call is pending with the id {id!r}. "
+                f"The pending ids are: {', '.join(pending) or 'none'}."
+            )
+        row = _row(asked[id], decision)
+        if id in pending:
+            new.append(row)
+        elif (row.verdict, row.args) != (decided[id].verdict, decided[id].args):
+            raise UsageError(f"Call {id} was decided otherwise already, and that decision stands.")
+    return new
 
 
-def _row(item: Pending, decision: object) -> Decided:
+def _row(item: ApprovalNeeded, decision: object) -> Decided:
     match decision:
         case True:
-            return Decided("run", item.args, path=item.id)
+            return Decided("run", item.args, path=item.path)
         case dict():
-            return Decided("run", json.decode(dumps(decision)), path=item.id)
+            return Decided("run", json.decode(dumps(decision)), path=item.path)
         case Completed(result):
-            return Decided("completed", observation=observe(result), path=item.id)
+            return Decided("completed", observation=observe(result), path=item.path)
         case False | str() if item.reason == "interrupted":
             text = "This call was interrupted, and it is unknown whether it had its effect. "
             text += f"The user chose not to repeat it. {decision or ''}"
             return Decided(
-                "refuse", None, Observation(text.strip(), outcome="unknown"), path=item.id
+                "refuse", None, Observation(text.strip(), outcome="unknown"), path=item.path
             )
         case False | str():
             text = f"The user refused this call, so it did not run. {decision or ''}"
             return Decided(
-                "refuse", None, Observation(text.strip(), outcome="refused"), path=item.id
+                "refuse", None, Observation(text.strip(), outcome="refused"), path=item.path
             )
     raise UsageError(
         f"{decision!r:.80} is no decision. Use True, False, a reason for refusing, "

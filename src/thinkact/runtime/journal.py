@@ -109,7 +109,7 @@ def pending_calls(rows: Sequence[Row]) -> list[Pending]:
             waiting[row.path] = Pending(row.path, row.tool, row.args, row.reason)
         elif isinstance(row, Decided):
             waiting.pop(row.path, None)
-    return list(waiting.values())
+    return sorted(waiting.values(), key=lambda item: [p.zfill(9) for p in item.id.split(".")])
 
 
 def result_of(

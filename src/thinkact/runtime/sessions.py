@@ -1,5 +1,6 @@
 """A conversation kept across runs. Only a turn that ended in an answer is added to it."""
 
+import sys
 from collections.abc import Sequence
 
 from msgspec import DecodeError, json, structs
@@ -44,4 +45,8 @@ async def add_turn(store: Store, run: RunStarted, messages: Sequence[Message]) -
 
 
 async def forget(store: Store, session: str) -> None:
+    """Its runs go too, since each of them holds a turn and needs those before it."""
+    for run in await store.runs(limit=sys.maxsize):
+        if run.session == session:
+            await store.delete(run.id)
     await store.forget(key(session))

@@ -1,0 +1,80 @@
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from support.chat import chat_server
+from support.command import COMMAND, thinkact
+from thinkact import Agent
+from thinkact.testing import ScriptedModel, call, replay
+
+AGENT = """
+from thinkact import Agent, tool
+
+@tool(approve=True)
+def send(to: str):
+    return f"sent to {to}"
+
+agent = Agent("openai:m", [send])
+"""
+
+
+@pytest.fixture
+def server(serve, monkeypatch, tmp_path):
+    def reply(request):
+        last = request.json["messages"][-1]
+        return last["content"] if last["role"] == "tool" else call("send", to="ada\x1b[2K")
+
+    (tmp_path / "mail.py").write_text(AGENT)
+    monkeypatch.chdir(tmp_path)
+    server = chat_server(serve, reply)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    return server
+
+
+def test_a_run_pauses_and_is_decided_listed_shown_replayed_forked_and_deleted(server, tmp_path):
+    paused = thinkact("--agent", "mail.py", "--run-id", "r1", "Mail Ada")
+    assert (paused.returncode, paused.stdout) == (4, "")
+    assert "thinkact resume r1 --approve 2" in paused.stderr
+    assert "\x1b" not in paused.stderr
+    assert thinkact("delete", "--older-than", "0m").stdout == "Deleted 0 runs.\n"
+
+    resumed = thinkact("resume", "r1", "--edit", '2={"to": "bo"}', cwd="/")
+    assert (resumed.returncode, resumed.stdout.splitlines()[0]) == (0, "sent to bo")
+    [listed] = json.loads(thinkact("runs", "--json").stdout)
+    assert (listed["id"], listed["status"], listed["steps"]) == ("r1", "done", 2)
+    assert "Observation: sent to bo" in thinkact("show", "last").stdout
+
+    replayed = json.loads(thinkact("replay", "r1", "--json").stdout)
+    (tmp_path / "r1.jsonl").write_text(thinkact("export", "r1").stdout)
+    assert replay(Agent(ScriptedModel()), "r1.jsonl").answer == replayed["answer"]
+    assert len(server.requests) == 2
+
+    fork = thinkact("fork", "r1", "--step", "2", "--observation", "bounced", "-m", "openai:other")
+    assert (fork.stdout, server.requests[-1].json["model"]) == ("bounced\n", "other")
+    assert thinkact("delete", "--older-than", "0m").stdout == "Deleted 2 runs.\n"
+    gone = thinkact("show", "r1")
+    assert (gone.returncode, "has no run 'r1'" in gone.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "status", "said"),
+    [("what\ny\n", 0, "sent to ada"), ("n\nWrong Ada\n", 0, "Wrong Ada"), ("l\n", 4, "")],
+)
+def test_the_command_asks_at_a_terminal(server, typed, status, said):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, typed.encode())
+    arguments = [*COMMAND, "--agent", "mail.py", "Mail Ada"]
+    done = subprocess.run(arguments, stdin=terminal, capture_output=True, text=True)
+    os.close(keyboard)
+    os.close(terminal)
+    assert (done.returncode, said in done.stdout) == (status, True)
+    assert "Run it?" in done.stderr
+
+
+def test_a_run_from_python_needs_its_agent_named(server):
+    Agent(ScriptedModel("hi"), store="mine.db").run("?", run_id="p")
+    done = thinkact("--store", "mine.db", "replay", "p")
+    assert (done.returncode, "--agent FILE.py:NAME" in done.stderr) == (2, True)
