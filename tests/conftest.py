@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from support import postgres
 from support.loopback import Response, serving
 
 SERVICE_ADDRESSES = (
@@ -37,3 +38,25 @@ def serve():
     """`serve(handler)` starts a loopback server that lasts for the test."""
     with contextlib.ExitStack() as servers:
         yield lambda handler: servers.enter_context(serving(handler))
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    if not postgres.binaries():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(postgres.MISSING)
+    with postgres.running() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """An empty database."""
+    return postgres_server.new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store_place(request, tmp_path):
+    """What to pass as `store=`, once for each kind of store that outlasts a process."""
+    if request.param == "sqlite":
+        return str(tmp_path / "runs.db")
+    return request.getfixturevalue("postgres_url")
