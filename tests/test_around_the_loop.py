@@ -121,3 +121,8 @@ def test_a_cost_limit_needs_a_known_price():
     Agent("openai:gpt-4o-mini", limits=Limits(cost=1))
     with pytest.raises(UsageError, match="price"):
         Agent(OpenAIChat("homemade"), limits=Limits(cost=1))
+
+
+def test_a_broken_watcher_does_not_cost_the_run(caplog):
+    assert Agent(ScriptedModel("ok"), hooks=Hooks(on_event=lambda _: 1 / 0)).run("?").answer == "ok"
+    assert "ZeroDivisionError" in caplog.text

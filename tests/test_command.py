@@ -39,7 +39,9 @@ def test_the_answer_is_alone_on_stdout_and_the_trace_on_stderr(script):
 
 def test_settings_come_from_dot_env_and_the_question_from_stdin(script, tmp_path):
     server = script("Paris")
-    (tmp_path / ".env").write_text("OPENAI_API_KEY=sk-from-file\nTAVILY_API_KEY=tvly-x\n")
+    (tmp_path / ".env").write_text(
+        "OPENAI_API_KEY=sk-from-file\nTAVILY_API_KEY=tvly-x\n", "utf-8-sig"
+    )
     done = thinkact("--json", stdin="Capital of France?")
     assert json.loads(done.stdout)["answer"] == "Paris"
     assert server.requests[0].headers["authorization"] == "Bearer sk-from-file"

@@ -13,13 +13,21 @@ _FLAGS = {"--json", "--quiet", "-q", "--approve-all"}
 
 
 def main() -> None:
-    load_dotenv(find_dotenv(usecwd=True))
     commands = {command.name or "" for command in app.registered_commands}
     try:
+        _read_dot_env()
         app(_command_first(sys.argv[1:], commands), prog_name="thinkact")
     except ThinkactError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _read_dot_env() -> None:
+    path = find_dotenv(usecwd=True)
+    try:
+        load_dotenv(path, encoding="utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path} cannot be read ({error}). Save it as UTF-8.") from None
 
 
 def _command_first(arguments: Sequence[str], commands: Collection[str]) -> list[str]:

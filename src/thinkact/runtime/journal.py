@@ -1,6 +1,7 @@
 """A run's only state: an append-only list of rows."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -83,7 +84,10 @@ class Journal:
 
     def publish(self, event: Event) -> None:
         for reader in self.readers:
-            reader(event)
+            try:
+                reader(event)
+            except Exception:  # one who only watches must not cost the run
+                logging.getLogger("thinkact").exception("A reader of events failed.")
 
     async def flush(self) -> None:
         """Stores the new rows. Branches that flush at the same time share one write."""

@@ -1,5 +1,6 @@
 """Rows as JSON, the same in every store and in an exported file. See docs/durability.md."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 
 import msgspec
@@ -44,7 +45,9 @@ def export(rows: Sequence[Row]) -> bytes:
 
 
 def read_export(data: bytes, name: str) -> list[Row]:
-    header, *lines = [line for line in data.splitlines() if line.strip()] or [b""]
+    header, *lines = [
+        line for line in data.removeprefix(BOM_UTF8).splitlines() if line.strip()
+    ] or [b""]
     try:
         check_version(msgspec.json.decode(header, type=_Header).thinkact, name)
     except msgspec.DecodeError:
