@@ -52,7 +52,7 @@ class Driver:
         async with _holding(await self.store.create(first)) as lease:
             journal = Journal(rows, lease, self.readers)
             journal.publish(journal.start)
-            return await self._drive(journal)
+            return await self.drive(journal)
 
     async def resume(
         self, run_id: str, decisions: Decisions, *, force: bool = False
@@ -65,7 +65,7 @@ class Driver:
             journal.append(RunResumed())
             for row in decided:
                 journal.decide(row)
-            return await self._drive(journal)
+            return await self.drive(journal)
 
     async def fork(
         self, run_id: str, step: int, observations: Mapping[str, Any], new_id: str | None = None
@@ -78,7 +78,7 @@ class Driver:
         return first.id
 
     async def replay(self, rows: Sequence[Row]) -> Result[Any]:
-        result = await self._drive(Journal(list(rows), None, self.readers), replaying=True)
+        result = await self.drive(Journal(list(rows), None, self.readers), replaying=True)
         then = self.result(rows)
         if then.status in AT_REST and (result.status, result.answer) != (then.status, then.answer):
             raise Diverged(
@@ -93,7 +93,7 @@ class Driver:
     def result(self, rows: Sequence[Row]) -> Result[Any]:
         return result_of(rows, self.role.output.read)
 
-    async def _drive(self, journal: Journal, *, replaying: bool = False) -> Result[Any]:
+    async def drive(self, journal: Journal, *, replaying: bool = False) -> Result[Any]:
         role = self.role
         budget = Budget(self.limits, default_steps(role.strategy), journal.rows)
         execution = Execution(journal, budget, self.store, self.deps, replaying)

@@ -23,7 +23,8 @@ class SqlStore(Store):
         self.database = database
         self._execute = database.execute
 
-    async def create(self, first: RunStarted) -> Lease:
+    async def create(self, first: RunStarted, also: Callable[[], object] = lambda: None) -> Lease:
+        """`also` is part of the same transaction."""
         task = first.task.content[:TASK_SHOWN].replace("\0", " ")
 
         def insert(lease: _SqlLease) -> None:
@@ -37,6 +38,7 @@ class SqlStore(Store):
             if self._find(first.id, "lease") != (lease.token,):
                 raise UsageError(f"Run {first.id!r} exists. Resume it, or choose another id.")
             lease.write(0, [first])
+            also()
 
         return await self._take(first.id, insert)
 
