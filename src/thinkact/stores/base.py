@@ -1,5 +1,6 @@
 """Where journals are kept."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ from msgspec import Struct
 from thinkact.core.events import ModelReplied, Row, RunEnded, RunStarted
 
 UNFINISHED = "queued", "running", "interrupted", "paused"
+TASK_SHOWN = 500
 
 
 class RunInfo(Struct, frozen=True):
@@ -23,6 +25,19 @@ class RunInfo(Struct, frozen=True):
     steps: int
     started: float
     updated: float
+
+
+def storable(text: str) -> str:
+    """A database cannot hold, or even be asked for, a NUL or a lone surrogate."""
+    return re.sub("[\0\ud800-\udfff]", "\ufffd", text)
+
+
+def task_shown(first: RunStarted) -> str:
+    return storable(first.task.content[:TASK_SHOWN])
+
+
+def searched_text(first: RunStarted) -> str:
+    return f"{first.id} {task_shown(first)}".casefold()
 
 
 def status_after(rows: Sequence[Row]) -> str:

@@ -36,6 +36,7 @@ CREATE TABLE thinkact_runs (
     owner BIGINT,
     lease BIGINT
 );
+CREATE INDEX thinkact_runs_by_status ON thinkact_runs (status, number);
 CREATE TABLE thinkact_rows (
     run BIGINT NOT NULL,
     position INTEGER NOT NULL,

@@ -1,4 +1,4 @@
-"""Rows as JSON, the same in every store and in an exported file. See docs/durability.md."""
+"""Rows as JSON, the same in every store and in an exported file. See docs/stores.md."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence

@@ -7,7 +7,17 @@ from itertools import dropwhile, islice
 
 from thinkact.core.errors import RunBusy, RunNotFound, UsageError
 from thinkact.core.events import Row, RunStarted
-from thinkact.stores.base import UNFINISHED, Lease, RunInfo, Store, status_after, steps_in
+from thinkact.stores.base import (
+    UNFINISHED,
+    Lease,
+    RunInfo,
+    Store,
+    searched_text,
+    status_after,
+    steps_in,
+    storable,
+    task_shown,
+)
 
 ENDED_RUNS_KEPT = 32
 
@@ -21,17 +31,13 @@ class _Entry:
 
     @property
     def status(self) -> str:
-        status = status_after(self.rows)
-        if self.holder or not (self.queued or status == "running"):
-            return status
-        return "queued" if self.queued else "interrupted"
+        status = "queued" if self.queued else status_after(self.rows)
+        return "interrupted" if status == "running" and not self.holder else status
 
     def info(self) -> RunInfo:
         first, steps, updated = self.first, steps_in(self.rows), self.rows[-1].at
-        task = first.task.content
-        return RunInfo(
-            first.id, first.agent, task, first.session, self.status, steps, first.at, updated
-        )
+        agent, task = storable(first.agent), task_shown(first)
+        return RunInfo(first.id, agent, task, first.session, self.status, steps, first.at, updated)
 
 
 class MemoryStore(Store):
@@ -67,7 +73,7 @@ class MemoryStore(Store):
             entry.info()
             for entry in entries
             if status in ("", entry.status)
-            and search.casefold() in f"{entry.first.id} {entry.first.task.content}".casefold()
+            and storable(search).casefold() in searched_text(entry.first)
         )
         return list(islice(matching, limit))
 
@@ -97,7 +103,7 @@ class MemoryStore(Store):
 
     def let_go(self, entry: _Entry, queued: bool) -> None:
         with self._lock:
-            entry.holder, entry.queued = None, queued
+            entry.holder, entry.queued = None, queued or entry.queued
             if entry.status not in UNFINISHED:
                 self._ended[entry.first.id] = None
             if len(self._ended) > ENDED_RUNS_KEPT:
@@ -129,7 +135,9 @@ class _MemoryLease(Lease):
     async def append(self, position: int, rows: Sequence[Row], *, durable: bool) -> None:
         if self.entry.holder is not self:
             raise RunBusy(f"Run {self.entry.first.id!r} has been taken over.")
-        self.entry.rows += rows[len(self.entry.rows) - position :]
+        if new := rows[len(self.entry.rows) - position :]:
+            self.entry.rows += new
+            self.entry.queued = False
 
     async def release(self, *, queued: bool = False) -> None:
         if self.entry.holder is self:

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +14,14 @@ from thinkact.stores.database import SCHEMA, Access, Database
 if TYPE_CHECKING:
     from psycopg import Connection
 
+RESTART_SECONDS = 15
 _CREATION_LOCK = -0x74686B61  # below zero, where no owner is
 _SETTINGS = """
 SET synchronous_commit = off;
 SET idle_in_transaction_session_timeout = '10s';
 SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3
 """  # so that neither a frozen process nor a vanished machine keeps its locks
-_PASSWORD = re.compile(r"://[^:/@]*:(.+)@|password=([^&]+)")
+_PASSWORD = re.compile(r"(://[^:/]*:)(.+)(?=@)|(password=)([^&]+)")
 
 
 class Postgres(Database):
@@ -29,7 +31,7 @@ class Postgres(Database):
         super().__init__()
         self._psycopg = require("psycopg", "postgres")
         self.url = url
-        self.name = self._masked(f"The store {url}")
+        self.name = "The store " + _PASSWORD.sub(r"\1\3***", url)
 
     def execute(self, sql: str, *parameters: object) -> list[Any]:
         assert self._connection
@@ -47,9 +49,8 @@ class Postgres(Database):
     def _connect(self) -> None:
         if self._connection and not self._connection.closed:
             return
-        patience = {"connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
-        given = self._psycopg.conninfo.conninfo_to_dict(self.url)
-        self._connection = self._psycopg.connect(autocommit=True, **patience | given)
+        was_lost, self._connection = bool(self._connection), None
+        self._connection = self._open(wait=RESTART_SECONDS if was_lost else 0)
         try:
             self.execute(_SETTINGS)
             self._check_or_create()
@@ -57,6 +58,18 @@ class Postgres(Database):
         except BaseException:
             self._disconnect()
             raise
+
+    def _open(self, wait: float) -> Any:
+        patience = {"connect_timeout": 10, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
+        given = self._psycopg.conninfo.conninfo_to_dict(self.url) | {"client_encoding": "utf8"}
+        deadline = time.monotonic() + wait
+        while True:
+            try:
+                return self._psycopg.connect(autocommit=True, **patience | given)
+            except self._psycopg.OperationalError:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.1)
 
     def _check_or_create(self) -> None:
         exists = (
@@ -105,6 +118,8 @@ class Postgres(Database):
         )
 
     def _masked(self, text: str) -> str:
+        """A password that lacks its percent-encoding comes back in pieces, as a host or a port."""
         for match in _PASSWORD.finditer(self.url):
-            text = text.replace(match[1] or match[2], "***")
+            for piece in filter(None, re.split(r"[@/:?&=,]", match[2] or match[4])):
+                text = re.sub(rf"(?<!\w){re.escape(piece)}(?!\w)", "***", text)
         return text

@@ -9,10 +9,19 @@ from thinkact.core.codec import to_text
 from thinkact.core.errors import RunBusy, RunNotFound, StoreError, UsageError
 from thinkact.core.events import Row, RunStarted
 from thinkact.stores import format
-from thinkact.stores.base import UNFINISHED, Lease, RunInfo, Store, status_after, steps_in
+from thinkact.stores.base import (
+    UNFINISHED,
+    Lease,
+    RunInfo,
+    Store,
+    searched_text,
+    status_after,
+    steps_in,
+    storable,
+    task_shown,
+)
 from thinkact.stores.database import Database, token
 
-TASK_SHOWN = 500
 ROWS_PER_INSERT = 200
 GRACE = 0.05, 0.1, 0.2  # seconds: the locks of a process that was just killed take a moment to go
 _INFO = "id, agent, task, session, status, steps, started, updated, owner, lease"
@@ -25,14 +34,14 @@ class SqlStore(Store):
 
     async def create(self, first: RunStarted, also: Callable[[], object] = lambda: None) -> Lease:
         """`also` is part of the same transaction."""
-        task = first.task.content[:TASK_SHOWN].replace("\0", " ")
+        agent, task = storable(first.agent), task_shown(first)
 
         def insert(lease: _SqlLease) -> None:
             self._execute(
                 "INSERT INTO thinkact_runs "
                 "(id, agent, task, search, session, status, started, updated, owner, lease) "
                 "VALUES (?, ?, ?, ?, ?, 'running', ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                *(first.id, first.agent, task, f"{first.id} {task}".casefold(), first.session),
+                *(first.id, agent, task, searched_text(first), first.session),
                 *(first.at, first.at, self.database.owner, lease.token),
             )
             if self._find(first.id, "lease") != (lease.token,):
@@ -59,7 +68,9 @@ class SqlStore(Store):
         def select() -> tuple[int, list[Any]]:
             number, length = self._find(run_id, "number, length")
             sql = "SELECT body FROM thinkact_rows WHERE run = ? AND position >= ? ORDER BY position"
-            return length, self._execute(sql, number, position)
+            found = self._execute(sql, number, position)
+            self._find(run_id, "number")  # a run deleted meanwhile must not pass for a damaged one
+            return length, found
 
         length, found = await self.database.submit(select)
         name = f"{self.database.name}, in run {run_id!r},"
@@ -72,13 +83,13 @@ class SqlStore(Store):
     ) -> list[RunInfo]:
         conditions: dict[str, object] = {"number > ?": 0}
         if before:
-            conditions["number < (SELECT number FROM thinkact_runs WHERE id = ?)"] = _storable(
+            conditions["number < (SELECT number FROM thinkact_runs WHERE id = ?)"] = storable(
                 before
             )
         if status:
-            conditions["status = ?"] = "running" if status == "interrupted" else _storable(status)
+            conditions["status = ?"] = "running" if status == "interrupted" else storable(status)
         if search:
-            escaped = "".join(f"!{c}" if c in "!%_" else c for c in _storable(search).casefold())
+            escaped = "".join(f"!{c}" if c in "!%_" else c for c in storable(search).casefold())
             conditions["search LIKE ? ESCAPE '!'"] = f"%{escaped}%"
         where = " AND ".join(conditions)
         sql = f"SELECT {_INFO} FROM thinkact_runs WHERE {where} ORDER BY number DESC"
@@ -104,22 +115,26 @@ class SqlStore(Store):
     async def remember(self, key: str, origin: str, value: bytes) -> None:
         sql = "INSERT INTO thinkact_lists (key, origin, value) VALUES (?, ?, ?) "
         sql += "ON CONFLICT DO NOTHING"
-        await self.database.submit(lambda: self._execute(sql, key, origin, value.decode()), "write")
+        values = storable(key), storable(origin), value.decode()
+        await self.database.submit(lambda: self._execute(sql, *values), "write")
 
     async def recall(self, key: str) -> list[bytes]:
         sql = "SELECT value FROM thinkact_lists WHERE key = ? ORDER BY number"
-        found = await self.database.submit(lambda: self._execute(sql, key))
+        found = await self.database.submit(lambda: self._execute(sql, storable(key)))
         return [value.encode() for (value,) in found]
 
     async def forget(self, key: str) -> None:
         sql = "DELETE FROM thinkact_lists WHERE key = ?"
-        await self.database.submit(lambda: self._execute(sql, _storable(key)), "write")
+        await self.database.submit(lambda: self._execute(sql, storable(key)), "write")
 
     async def _take(self, run_id: str, work: Callable[["_SqlLease"], None]) -> Lease:
         lease = _SqlLease(self.database, run_id, token())
         self.database.leases.add(lease.token)
         try:
             await self.database.submit(lambda: work(lease), "write")
+        except asyncio.CancelledError:
+            await lease.release()  # the work goes ahead, and would keep other processes out
+            raise
         except BaseException:
             self.database.leases.discard(lease.token)
             raise
@@ -127,7 +142,7 @@ class SqlStore(Store):
 
     def _find(self, run_id: str, columns: str, lock: str = "") -> Any:
         sql = f"SELECT {columns} FROM thinkact_runs WHERE id = ?{lock}"
-        if found := self._execute(sql, _storable(run_id)):
+        if found := self._execute(sql, storable(run_id)):
             return found[0]
         raise RunNotFound(
             f"{self.database.name} has no run {run_id!r}. `thinkact runs` lists them."
@@ -206,8 +221,3 @@ class _SqlLease(Lease):
                 "WHERE number = ?",
                 *(status_after(rows), steps_in(rows), length + len(rows), rows[-1].at, number),
             )
-
-
-def _storable(text: str) -> str:
-    """A database cannot even be asked for a NUL or a lone surrogate."""
-    return text.replace("\0", "\ufffd").encode(errors="replace").decode()

@@ -11,7 +11,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from thinkact.core.errors import StoreError
 from thinkact.stores import format
-from thinkact.stores.database import SCHEMA, Access, Database
+from thinkact.stores.database import SCHEMA, Access, Database, token
 
 APPLICATION_ID = 0x74686B61  # "thka"
 BUSY_SECONDS = 30
@@ -58,13 +58,27 @@ class Sqlite(Database):
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with contextlib.suppress(FileExistsError):
             self.path.touch(mode=0o600, exist_ok=False)  # SQLite gives its other files this mode
-        self._connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+        if not self.path.is_file():
+            raise OSError("it is not a regular file")
         try:
+            if not self._checked and Path(f"{self.path}-wal").exists():
+                self._open("ro")  # on closing, a writer folds that log into a file that it refused
+                self._is_empty()
+                self._disconnect()
+            self._open("rw")
             if self._is_empty():
                 self._create()
         except BaseException:
             self._disconnect()
             raise
+
+    def _open(self, mode: str) -> None:
+        self._connection = sqlite3.connect(
+            f"{self.path.as_uri()}?mode={mode}",
+            timeout=BUSY_SECONDS,
+            isolation_level=None,
+            uri=True,
+        )
 
     def _is_empty(self) -> bool:
         """Only reads, so that a file which is refused stays as it was."""
@@ -72,6 +86,8 @@ class Sqlite(Database):
             "SELECT *, (SELECT count(*) FROM sqlite_master) "
             "FROM pragma_application_id, pragma_user_version"
         )
+        if self.path.stat().st_size == 1:  # SQLite takes that for an empty file
+            raise format.damaged(self.name, "file is not a database")
         if not (tables or application or version):
             return True
         if application != APPLICATION_ID:
@@ -91,9 +107,8 @@ class Sqlite(Database):
                 self.path.chmod(0o600)
                 self.execute("PRAGMA journal_mode = WAL")
                 self.execute("BEGIN IMMEDIATE")
-                for statement in SCHEMA.format(serial="INTEGER PRIMARY KEY AUTOINCREMENT").split(
-                    ";"
-                ):
+                schema = SCHEMA.format(serial="INTEGER PRIMARY KEY AUTOINCREMENT")
+                for statement in schema.split(";"):
                     self.execute(statement)
                 self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 self.execute(f"PRAGMA user_version = {format.VERSION}")
@@ -107,6 +122,7 @@ class Sqlite(Database):
             connection.close()
         if sign:
             _remove(sign)
+            self.owner = token()  # others may be deleting the old token's file, as a dead one's
 
     @contextlib.contextmanager
     def _transaction(self, access: Access) -> Iterator[None]:
