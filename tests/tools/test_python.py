@@ -7,7 +7,7 @@ import pytest
 
 from thinkact import Agent, Limits
 from thinkact.core.errors import ToolError, UsageError
-from thinkact.sandbox import session, wasm
+from thinkact.sandbox import WebAssembly, session, wasm
 from thinkact.sandbox.worker import Cell
 from thinkact.testing import ScriptedModel, call
 from thinkact.tools import python
@@ -115,7 +115,7 @@ def test_a_memory_hog_and_a_crash_are_undone():
         "x = []\nwhile True: x.append(bytearray(10**6))",
         "x = 2; eval('-' * 5000 + '1')",
         "x",
-        memory_mb=64,
+        sandbox=WebAssembly(memory_mb=64),
     )
     assert "MemoryError" in hog
     assert "variables of earlier calls remain" in crash
@@ -148,7 +148,7 @@ def test_host_functions_are_answered_once_and_replayed_from_the_record(monkeypat
 
     async def run_cell(cell, earlier=(), answerer=None):
         await wasm.build()
-        opened = session.Session(wasm.worker_command(64), earlier)
+        opened = session.Session(WebAssembly(64).command, earlier)
         try:
             return (await opened.run(cell, answerer)).output
         finally:
@@ -169,7 +169,7 @@ def test_host_functions_are_answered_once_and_replayed_from_the_record(monkeypat
 def test_a_busy_worker_ends_when_its_parent_is_gone():
     asyncio.run(wasm.build())
     cell = {**msgspec.to_builtins(Cell("while True: pass")), "replay": False}
-    with subprocess.Popen(wasm.worker_command(64), stdin=-1, stdout=-1, text=True) as worker:
+    with subprocess.Popen(WebAssembly(64).command, stdin=-1, stdout=-1, text=True) as worker:
         try:
             print(json.dumps(cell), file=worker.stdin, flush=True)
             worker.stdout.readline()
@@ -183,4 +183,4 @@ def test_a_busy_worker_ends_when_its_parent_is_gone():
 
 def test_an_impossible_memory_limit_is_refused():
     with pytest.raises(UsageError, match="memory_mb"):
-        python(memory_mb=1)
+        WebAssembly(memory_mb=1)

@@ -30,13 +30,14 @@ def resume(
     completed: Annotated[Ids, Option(metavar="ID=RESULT", help="It did happen.")] = None,
     model: options.Model = None,
     agent: options.AgentFile = None,
+    tools: options.Tools = None,
     max_steps: options.MaxSteps = None,
     store: options.Store = None,
     as_json: options.AsJson = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Carry on a run that paused, failed or was interrupted."""
-    given = Recipe(agent, model, max_steps=max_steps, store=store)
+    given = Recipe(agent, model, tools, max_steps=max_steps, store=store)
     built, first, rows = _take_up(run_id, given, verbose=not quiet)
     decisions = from_options(approve or (), refuse or (), edit or (), completed or ())
     if approve_all:
@@ -53,13 +54,14 @@ def fork(
     ] = None,
     model: options.Model = None,
     agent: options.AgentFile = None,
+    tools: options.Tools = None,
     max_steps: options.MaxSteps = None,
     store: options.Store = None,
     as_json: options.AsJson = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Start a new run from a step of an old one."""
-    given = Recipe(agent, model, max_steps=max_steps, store=store)
+    given = Recipe(agent, model, tools, max_steps=max_steps, store=store)
     built, first, rows = _take_up(run_id, given, verbose=not quiet)
     edits = {}
     if observation is not None:
@@ -74,12 +76,13 @@ def fork(
 def replay(
     run_id: options.RunId,
     agent: options.AgentFile = None,
+    tools: options.Tools = None,
     store: options.Store = None,
     as_json: options.AsJson = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Run the agent's code against a run's record, calling no model and no tool."""
-    built, _, rows = _take_up(run_id, Recipe(agent, store=store), verbose=False)
+    built, _, rows = _take_up(run_id, Recipe(agent, tools=tools, store=store), verbose=False)
     with built.driver() as driver:
         result = outcome_of(lambda: wait_for(driver.replay(rows)))
     if not quiet:

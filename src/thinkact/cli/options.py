@@ -16,12 +16,12 @@ Tools = Annotated[
     Option(
         "--tools",
         metavar="A,B",
-        help="Built-in tools, or none. "
+        help="Built-in tools, such as python,sql=data.csv; or none. "
         "[default: python,calculator,wikipedia, and web_search if TAVILY_API_KEY is set]",
     ),
 ]
 Strategy = Annotated[str | None, Option("--strategy", help="[default: react]")]
-Protocol = Annotated[str | None, Option("--protocol", help="auto, text or native.")]
+Protocol = Annotated[str | None, Option("--protocol", help="auto, text, native or code.")]
 Instructions = Annotated[str | None, Option("--instructions", help="For the system message.")]
 MaxSteps = Annotated[int | None, Option("--max-steps", min=1, help="The most model calls.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

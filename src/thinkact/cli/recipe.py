@@ -5,6 +5,7 @@ import functools
 import importlib.util
 import json
 import os
+import re
 import sys
 import traceback
 from dataclasses import asdict, dataclass, replace
@@ -19,6 +20,7 @@ from thinkact.core.errors import ThinkactError, UsageError
 from thinkact.core.events import RunStarted
 from thinkact.stores import MemoryStore, Store, open_store
 
+_NEED_A_PLACE = "sql", "documents", "files", "shell", "mcp"
 LABEL = "command"
 DEFAULT_TOOLS = "python,calculator,wikipedia"
 
@@ -48,6 +50,7 @@ class Recipe:
     def labels(self) -> dict[str, str]:
         """What a later command needs to build the same agent, from any folder."""
         settled = asdict(self._settled())
+        settled["tools"] = settled["tools"] and _for_later(settled["tools"])
         del settled["store"]  # a URL may hold a password
         return {LABEL: json.dumps({name: value for name, value in settled.items() if value})}
 
@@ -128,7 +131,28 @@ def _tools(listed: str) -> list[Any]:
 
 
 def _tool(entry: str) -> Any:
-    name = entry.lower().replace("-", "_")
+    name, argument = _split(entry)
     if name not in built_in.__all__:
-        raise UsageError(f"There is no tool {entry!r}. Use any of: {', '.join(built_in.__all__)}.")
-    return getattr(built_in, name)()
+        raise UsageError(f"There is no tool {name!r}. Use any of: {', '.join(built_in.__all__)}.")
+    make, arguments = getattr(built_in, name), [argument] if argument else []
+    if name in _NEED_A_PLACE and not argument:
+        raise UsageError(f"{name} needs to know where to work: --tools {name}=PATH")
+    if argument and name not in (*_NEED_A_PLACE, "wikipedia"):
+        raise UsageError(f"{name} takes no argument here: --tools {name}")
+    return make(*arguments)
+
+
+def _split(entry: str) -> tuple[str, str]:
+    """`sql=data.csv`, or `sql:data.csv`."""
+    name, argument, *_ = *re.split("[=:]", entry, maxsplit=1), ""
+    return name.strip().lower().replace("-", "_"), argument.strip()
+
+
+def _for_later(tools: str) -> str:
+    """With paths that hold in any folder. A URL or a command may hold a secret, and is left out."""
+    kept = []
+    for name, argument in map(_split, tools.split(",")):
+        if name in _NEED_A_PLACE:
+            argument = _absolute(argument) if Path(argument).expanduser().exists() else ""
+        kept.append(f"{name}={argument}" if argument else name)
+    return ",".join(kept)

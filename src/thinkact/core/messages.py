@@ -90,6 +90,8 @@ class Observation(_Message, frozen=True, tag="tool"):
     structured: bool = False
     """Whether `content` is JSON."""
     images: tuple[Image, ...] = ()
+    final: bool = False
+    """Whether this is the agent's answer, so that the model need not be asked again."""
     remark: str = ""
     """A word from the runtime, which the model reads after the content."""
 

@@ -9,6 +9,7 @@ from thinkact.core.messages import Assistant, Message, User
 from thinkact.core.tool import Tool
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Listener, Model, Reply, Request
+from thinkact.protocols.output import Output
 
 T = TypeVar("T")
 BEST_EFFORT = (
@@ -30,6 +31,8 @@ class Scene:
     history: Sequence[Message]
     task: User
     after: Sequence[Message]
+    output: Output | None
+    """What the answer must fit, unless any text will do."""
     turns: Sequence[Message] = ()
     closing: bool = False
     """Whether to ask for a best effort, with no more tool use."""
@@ -64,8 +67,6 @@ class Scene:
 
 class Protocol(ABC):
     name: ClassVar[str]
-    own_tools: ClassVar[Sequence[Tool]] = ()
-    """Tools through which the protocol itself acts."""
 
     @abstractmethod
     def request(self, scene: Scene) -> Request: ...
@@ -73,6 +74,10 @@ class Protocol(ABC):
     @abstractmethod
     def read(self, reply: Reply, scene: Scene) -> Assistant:
         """Calls, or an answer, or the problem that kept the reply from being either."""
+
+    def own_tools(self, scene: Scene) -> Sequence[Tool]:
+        """Tools through which the protocol itself acts."""
+        return ()
 
     def listener(self, hear: Listener) -> Listener:
         """Sorts a reply that is being written into thought and answer."""

@@ -39,8 +39,8 @@ class Trajectory(Prompt):
         """Unless `typed` is false, an answer must fit the agent's `output`."""
         scope, role = run.scope, run.scope.role
         self.run = run
-        self._output = role.output if typed and not role.output.is_text else None
-        instructions = [role.instructions, self._output and self._output.instruction]
+        output = role.output if typed and not role.output.is_text else None
+        instructions = [role.instructions, output and output.instruction]
         self._catalogue = Catalogue(run.tools, role.models[0].small)
         large = self._catalogue.is_large
         self._scene = Scene(
@@ -51,11 +51,15 @@ class Trajectory(Prompt):
             history=(),
             task=structs.replace(scope.task, content=task),
             after=role.after,
+            output=output,
         )
         self._window = Window(run, self._scene.task, scope.history)
         self._loops = LoopGuard()
         self._sent = Request(())
+        self._answer: Assistant | None = None
         self._protocol: Protocol = role.protocol
+        if own := self._protocol.own_tools(self._scene):
+            self._scene.tools = Toolbox([*self._scene.tools, *own, self._pager])
         if run.path == scope.path and task == scope.task.content:
             scope.trajectory = self
 
@@ -65,6 +69,9 @@ class Trajectory(Prompt):
 
     async def think(self) -> Assistant:
         """The model's next step: calls to make, or else its answer."""
+        if self._answer:
+            self._window.messages.append(self._answer)
+            return self._answer
         while not self._loops.stuck:
             step = await self.run.reply(self)
             self._window.messages.append(step)
@@ -82,10 +89,11 @@ class Trajectory(Prompt):
         if self._catalogue.is_large:
             found = (tool for seen in observations for tool in self._catalogue.found(seen))
             self._offer(*found)
-        *others, final = observations
+        self._answer = next((Assistant(seen.content) for seen in observations if seen.final), None)
+        *others, last = observations
         if self._loops.is_repeat(step, observations):
-            final = structs.replace(final, remark=f"{final.remark} {REPEATED}".strip())
-        self._window.messages += [*others, final]
+            last = structs.replace(last, remark=f"{last.remark} {REPEATED}".strip())
+        self._window.messages += [*others, last]
 
     def settled_turns(self) -> list[Message]:
         """The turns as valid history, even if the run stopped in the middle of one."""
@@ -126,9 +134,9 @@ class Trajectory(Prompt):
         step = self._protocol.read(reply, self._scene)
         if len(step.calls) > MAX_CALLS:
             return unreadable(step, f"Make at most {MAX_CALLS} calls at once. None of these ran.")
-        if self._output and not step.calls and not step.problem:
+        if self._scene.output and not step.calls and not step.problem:
             try:
-                self._output.read(step.content)
+                self._scene.output.read(step.content)
             except ValueError as error:
                 return unreadable(step, str(error))
         return step

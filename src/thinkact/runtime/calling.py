@@ -156,7 +156,8 @@ class ToolEffect:
                 except Refuse as refusal:
                     change = f"The call ran, but its result is withheld. {refusal}"
                 if change is not None:
-                    observation = structs.replace(observe(change), outcome=observation.outcome)
+                    kept = {"outcome": observation.outcome, "final": observation.final}
+                    observation = structs.replace(observe(change), **kept)
         return observation
 
     def _pause(

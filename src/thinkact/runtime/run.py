@@ -10,7 +10,7 @@ from msgspec import json
 from thinkact.core.codec import Json, dumps, well_formed
 from thinkact.core.context import Context
 from thinkact.core.errors import Unusable
-from thinkact.core.events import BranchStarted, Notice
+from thinkact.core.events import BranchStarted, Noted, Notice
 from thinkact.core.messages import Assistant, Call, Message, Observation, User
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Request
@@ -86,11 +86,13 @@ class Run:
         """One step. A `closing` one may use the budget that was kept back for a best effort."""
         return await ModelEffect(self, self.next_path(), prompt, closing, follower).perform()
 
-    async def call(self, tool: str, args: Json | None = None) -> Observation:
+    async def call(
+        self, tool: str, args: Json | None = None, tools: Toolbox | None = None
+    ) -> Observation:
         """Whatever goes wrong with the call comes back in the observation."""
         path = self.next_path()
         call = Call(tool, json.decode(dumps(args or {})), call_id(self.id, path))
-        return await ToolEffect(self, path, call, self.tools).perform()
+        return await ToolEffect(self, path, call, tools or self.tools).perform()
 
     async def act(self, calls: Sequence[Call], tools: Toolbox | None = None) -> list[Observation]:
         """Makes a model's calls, all at once."""
@@ -123,6 +125,14 @@ class Run:
         return replace(
             self, scope=Scope(role, self.path, task, history, await role.toolbox(), hooks)
         )
+
+    def note(self, key: str, value: Any) -> None:
+        """Journals JSON that is needed back after a resume. It is no effect, and has no number."""
+        self.notes(key).append(value)
+        self.execution.journal.append(Noted(key, value, path=self.path))
+
+    def notes(self, key: str) -> list[Any]:
+        return self.execution.journal.notes(self.path, key)
 
     def say(self, text: str) -> None:
         """Tells the person who watches the run."""

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from thinkact.core.errors import Overflow
-from thinkact.core.events import Noted
 from thinkact.core.messages import Assistant, Message, Observation, User
 from thinkact.models.base import Model
 from thinkact.runtime import sizes
@@ -74,7 +73,7 @@ class Window:
         return self._tokens + self._fixed
 
     def _start_over(self, model: Model) -> None:
-        notes = self._run.execution.journal.notes(self._run.path, self._key)
+        notes = self._run.notes(self._key)
         self._summary, self._summarised = notes[-1] if notes else ("", 0)
         self._model, self._ceiling = model, None
         self._view, self._tokens = self.messages[: self._summarised], 0
@@ -125,8 +124,7 @@ class Window:
             )
             self._summary, self._summarised = summary, stop
             self._tokens = self._tokens_from(stop)
-            run.execution.journal.notes(run.path, self._key).append([summary, stop])
-            run.execution.journal.append(Noted(self._key, [summary, stop], path=run.path))
+            run.note(self._key, [summary, stop])
 
     def _cut(self, place: int, model: Model, size: int) -> None:
         before = self._view[place]

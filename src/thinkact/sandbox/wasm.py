@@ -3,25 +3,44 @@
 import asyncio
 import functools
 import hashlib
-import importlib.metadata
 import importlib.util
 import platform
 import shutil
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
-from thinkact.core.errors import SetupError
+from thinkact.core.errors import SetupError, UsageError
+from thinkact.sandbox.base import Sandbox
 from thinkact.sandbox.worker import Child
 
+MEMORY_MB = range(64, 4097)  # from what CPython needs to what WebAssembly can address
 GUEST = Path(__file__).with_name("guest")
 PROGRAMS = Path(__file__).with_name("programs")
 
 
-def worker_command(memory_mb: int) -> list[str]:
-    return _command("runner.py", str(_image()), str(memory_mb))
+@dataclass(frozen=True)
+class WebAssembly(Sandbox):
+    memory_mb: int = 512
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.memory_mb, int) or self.memory_mb not in MEMORY_MB:
+            raise UsageError(
+                f"memory_mb must be a whole number from {MEMORY_MB[0]} to {MEMORY_MB[-1]}, "
+                f"not {self.memory_mb!r}."
+            )
+
+    @property
+    def description(self) -> str:
+        return "Standard library only; no files or network."
+
+    @property
+    def command(self) -> list[str]:
+        return _command("runner.py", str(_image()), str(self.memory_mb))
+
+    async def prepare(self) -> None:
+        await build()
 
 
 async def build() -> None:
@@ -88,11 +107,15 @@ def _folder_of(package: str) -> Path:
 
 
 def _image() -> Path:
+    import platformdirs
+
     return platformdirs.user_cache_path("thinkact") / "sandbox" / f"{_fingerprint()}.cwasm"
 
 
 @functools.cache
 def _fingerprint() -> str:
+    import importlib.metadata  # slow to import
+
     sources = [*sorted(GUEST.glob("*.*")), PROGRAMS / "builder.py"]
     parts = [
         *(source.read_text("utf-8") for source in sources),

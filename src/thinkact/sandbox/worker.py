@@ -20,6 +20,7 @@ import msgspec
 
 from thinkact.core.codec import Json, to_text, well_formed
 from thinkact.core.errors import SetupError, ToolError
+from thinkact.core.messages import Image
 
 KILL = getattr(signal, "SIGKILL", signal.SIGTERM)  # on Windows, any signal is final
 MAX_LINE = 32 << 20
@@ -57,6 +58,7 @@ class Outcome(msgspec.Struct):
     error: str
     exhausted: bool = False
     """It ran out of memory."""
+    images: tuple[Image, ...] = ()
 
 
 Answerer = Callable[[HostCall], Awaitable[Any]]

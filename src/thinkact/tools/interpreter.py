@@ -8,37 +8,30 @@ from typing import Any
 import msgspec
 
 from thinkact.core.context import Context
-from thinkact.core.errors import ToolError, UsageError
+from thinkact.core.errors import ToolError
 from thinkact.core.tool import Tool
-from thinkact.sandbox import wasm
+from thinkact.sandbox.base import Sandbox
 from thinkact.sandbox.session import Session
+from thinkact.sandbox.wasm import WebAssembly
 from thinkact.sandbox.worker import Cell
 
-DESCRIPTION = (
-    "Run Python code and get what it prints. Variables are kept between calls. "
-    "Standard library only; no files or network."
-)
+DESCRIPTION = "Run Python code and get what it prints. Variables are kept between calls."
 KEY = "python"
-MEMORY_MB = range(64, 4097)  # from what CPython needs to what WebAssembly can address
 MIN_PATIENCE = 5.0
 OPENING_FENCE = re.compile(r"\s*+(`{3,}+|~{3,}+)(?:[\w+ \t-]*+\r?\n|(?:python3?|py) +)?")
 
 
-def python(*, memory_mb: int = 512, timeout: float | None = None) -> Tool:
-    """CPython in a WebAssembly sandbox, with no host files, network or environment.
+def python(sandbox: Sandbox | None = None, *, timeout: float | None = None) -> Tool:
+    """CPython in a sandbox: by default WebAssembly, with no host files, network or environment.
 
     Variables last through a run. `timeout` is in seconds, in place of `Limits.tool_seconds`.
     """
-    if not isinstance(memory_mb, int) or memory_mb not in MEMORY_MB:
-        raise UsageError(
-            f"memory_mb must be a whole number from {MEMORY_MB[0]} to {MEMORY_MB[-1]}, "
-            f"not {memory_mb!r}."
-        )
+    sandbox = sandbox or WebAssembly()
 
     async def run(code: str, ctx: Context[Any]) -> str:
         def open_session() -> contextlib.AbstractAsyncContextManager[Session]:
             cells = msgspec.convert(ctx.host.notes(KEY), list[Cell])
-            return contextlib.aclosing(Session(wasm.worker_command(memory_mb), cells))
+            return contextlib.aclosing(Session(sandbox.command, cells))
 
         session = await ctx.host.resource(KEY, open_session)
         cell = Cell(_unwrap(code))
@@ -50,8 +43,14 @@ def python(*, memory_mb: int = 512, timeout: float | None = None) -> Tool:
             raise ToolError(f"{output}\n{outcome.error}".strip("\n"))
         return output if output.strip() else "The code ran and printed nothing. Use print(...)."
 
+    description = f"{DESCRIPTION} {sandbox.description}"
     return Tool(
-        run, "python", description=DESCRIPTION, idempotent=True, timeout=timeout, prepare=wasm.build
+        run,
+        "python",
+        description=description,
+        idempotent=True,
+        timeout=timeout,
+        prepare=sandbox.prepare,
     )
 
 

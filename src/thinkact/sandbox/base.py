@@ -1,0 +1,22 @@
+"""What the `python` tool and the code protocol need of a sandbox."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+
+class Sandbox(ABC):
+    """Code in it changes nothing outside it, so it needs no approval and can be run again."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """One short sentence for the model: what code can and cannot use."""
+
+    @property
+    @abstractmethod
+    def command(self) -> Sequence[str]:
+        """Starts a worker. See `worker.py` for what it must do."""
+
+    @abstractmethod
+    async def prepare(self) -> None:
+        """One-time set-up. Raises `SetupError` if this sandbox cannot be had."""
