@@ -115,11 +115,16 @@ class Database(ABC):
                 self._thread.start()
         return future
 
+    async def write(self, work: Callable[[], None], access: Access) -> None:
+        """As `submit`, for a lease's holder."""
+        await self.submit(work, access)
+
     def _reset(self) -> None:
         self.owner = token()
         self.leases: set[int] = set()
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
+        self._in_use = threading.Lock()
         self._thread = None
 
     def _serve(self) -> None:
@@ -131,9 +136,10 @@ class Database(ABC):
                     batch.append(job)
                     job = self._jobs.get_nowait() if len(batch) < BATCH else None
             if batch:
-                self._run(batch)
+                with self._in_use:
+                    self._run(batch)
                 continue
-            with self._lock:
+            with self._lock, self._in_use:
                 if self._jobs.empty() and not self.leases:
                     with contextlib.suppress(Exception):
                         self._disconnect()

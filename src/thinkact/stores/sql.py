@@ -181,7 +181,7 @@ class _SqlLease(Lease):
     token: int
 
     async def append(self, position: int, rows: Sequence[Row], *, durable: bool) -> None:
-        await self.database.submit(
+        await self.database.write(
             lambda: self.write(position, rows), "durable" if durable else "write"
         )
 
@@ -202,10 +202,10 @@ class _SqlLease(Lease):
 
     def write(self, position: int, rows: Sequence[Row]) -> None:
         execute = self.database.execute
-        sql = "SELECT number, length FROM thinkact_runs WHERE id = ? AND lease = ?"
+        sql = "SELECT number, length, status FROM thinkact_runs WHERE id = ? AND lease = ?"
         if not (found := execute(sql + self.database.lock_row, self.run_id, self.token)):
             raise RunBusy(f"Run {self.run_id!r} has been taken over by another process.")
-        [(number, length)] = found
+        [(number, length, status)] = found
         if length < position:
             raise StoreError(f"{self.database.name} lost its last rows in a crash. Resume the run.")
         rows = rows[length - position :]
@@ -217,7 +217,10 @@ class _SqlLease(Lease):
             )
         if rows:
             execute(
-                "UPDATE thinkact_runs SET status = ?, steps = steps + ?, length = ?, updated = ? "
+                "UPDATE thinkact_runs SET steps = steps + ?, length = ?, updated = ? "
                 "WHERE number = ?",
-                *(status_after(rows), steps_in(rows), length + len(rows), rows[-1].at, number),
+                *(steps_in(rows), length + len(rows), rows[-1].at, number),
             )
+        if rows and status_after(rows) != status:  # apart, since it rewrites a page of an index
+            sql = "UPDATE thinkact_runs SET status = ? WHERE number = ?"
+            execute(sql, status_after(rows), number)

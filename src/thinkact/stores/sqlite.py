@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,24 @@ class Sqlite(Database):
         _remove(lock)
         return False
 
+    async def write(self, work: Callable[[], None], access: Access) -> None:
+        """A lone run has no sync to share, and a change of thread costs more than its write."""
+        if len(self.leases) == 1 and self._in_use.acquire(blocking=False):
+            try:
+                if self._connection:
+                    with self._transaction(access, wait=0):
+                        return work()
+            except (sqlite3.Error, OSError):
+                pass  # the store's thread waits for a busy file, and explains any other failure
+            finally:
+                self._in_use.release()
+        return await self.submit(work, access)
+
+    def _set(self, pragma: str, value: object) -> None:
+        if self._pragmas.get(pragma) != value:
+            self.execute(f"PRAGMA {pragma} = {value}")
+            self._pragmas[pragma] = value
+
     def _lock_of(self, owner: int) -> FileLock:
         return FileLock(
             f"{self.path}-{owner:x}.lock", blocking=False, mode=0o600, thread_local=False
@@ -50,7 +68,7 @@ class Sqlite(Database):
         super()._reset()
         self._connection: sqlite3.Connection | None = None
         self._sign_of_life: FileLock | None = None
-        self._synchronous = ""
+        self._pragmas: dict[str, object] = {}
 
     def _connect(self) -> None:
         if self._connection:
@@ -78,6 +96,7 @@ class Sqlite(Database):
             timeout=BUSY_SECONDS,
             isolation_level=None,
             uri=True,
+            check_same_thread=False,
         )
 
     def _is_empty(self) -> bool:
@@ -117,7 +136,7 @@ class Sqlite(Database):
 
     def _disconnect(self) -> None:
         connection, sign = self._connection, self._sign_of_life
-        self._connection, self._sign_of_life, self._synchronous = None, None, ""
+        self._connection, self._sign_of_life, self._pragmas = None, None, {}
         if connection:
             connection.close()
         if sign:
@@ -125,16 +144,15 @@ class Sqlite(Database):
             self.owner = token()  # others may be deleting the old token's file, as a dead one's
 
     @contextlib.contextmanager
-    def _transaction(self, access: Access) -> Iterator[None]:
+    def _transaction(self, access: Access, wait: int = BUSY_SECONDS) -> Iterator[None]:
         assert self._connection
         if access != "read" and not self._sign_of_life:
             sign = self._lock_of(self.owner)
             sign.acquire(blocking=True)
             self._sign_of_life = sign
-        # A sync costs a hundred times what a commit does, so it is paid only where it matters.
-        if (synchronous := "FULL" if access == "durable" else "NORMAL") != self._synchronous:
-            self.execute(f"PRAGMA synchronous = {synchronous}")
-            self._synchronous = synchronous
+        self._set("busy_timeout", wait * 1000)
+        # A sync costs many times what a commit does, so it is paid only where it matters.
+        self._set("synchronous", "FULL" if access == "durable" else "NORMAL")
         with self._connection:
             self.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
             yield
