@@ -1,8 +1,25 @@
 """The built-in tools. Each name is a function that makes a tool, or a list of them."""
 
 from thinkact.tools.calculation import calculator
+from thinkact.tools.commands import shell
 from thinkact.tools.encyclopedia import wikipedia
+from thinkact.tools.folder import files
 from thinkact.tools.interpreter import python
+from thinkact.tools.library import documents
+from thinkact.tools.tables import sql
 from thinkact.tools.tavily import web_search
+from thinkact.tools.web import fetch
+from thinkact.tools.zones import clock
 
-__all__ = ["calculator", "python", "web_search", "wikipedia"]
+__all__ = [
+    "calculator",
+    "clock",
+    "documents",
+    "fetch",
+    "files",
+    "python",
+    "shell",
+    "sql",
+    "web_search",
+    "wikipedia",
+]
