@@ -6,6 +6,7 @@ from thinkact.tools.encyclopedia import wikipedia
 from thinkact.tools.folder import files
 from thinkact.tools.interpreter import python
 from thinkact.tools.library import documents
+from thinkact.tools.mcp_client import mcp
 from thinkact.tools.tables import sql
 from thinkact.tools.tavily import web_search
 from thinkact.tools.web import fetch
@@ -17,6 +18,7 @@ __all__ = [
     "documents",
     "fetch",
     "files",
+    "mcp",
     "python",
     "shell",
     "sql",
