@@ -183,6 +183,7 @@ def write_bomb(path):
         ("x.docx", write_bomb, "over 50 MB"),
         ("x.txt", lambda path: path.write_bytes(bytes(20_000_001)), "over 20 MB"),
         ("x.txt", lambda path: path.write_bytes(bytes(range(256)) * 9), "not text"),
+        ("x.html", lambda path: path.write_text("<div>x" * 400), "deeply nested"),
         ("x.doc", lambda path: path.touch(), "not supported"),
     ],
 )

@@ -16,6 +16,7 @@ _MAX_TEXT = 20 * _MB
 _MAX_WORD_XML = 50 * _MB
 _MAX_PDF_PAGES = 10_000
 _TOO_MUCH_TEXT = f"it has over {_MAX_TEXT // _MB} MB of text"
+_MISTAKEN_FOR_ASCII = "hz", "utf-7"
 _WORD_PART = re.compile(r"word/(document|endnotes|footer|footnotes|header)\d*\.xml")
 _WORD_MARKS = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
 _WORD_UNSEEN = "Fallback", "moveFrom", "pPr"  # second copies of text, and tab stops
@@ -58,14 +59,20 @@ def _plain(path: Path) -> Text:
     if path.stat().st_size > _MAX_TEXT:
         raise _Unreadable(_TOO_MUCH_TEXT)
     data = path.read_bytes()
-    found = _package("chardet").detect(data, max_bytes=_MAX_TEXT, prefer_superset=True)
+    found = _package("chardet").detect(
+        data, max_bytes=_MAX_TEXT, prefer_superset=True, exclude_encodings=_MISTAKEN_FOR_ASCII
+    )
     if not found["encoding"]:
         raise _Unreadable("it is not text")
     return Text([data.decode(found["encoding"], "replace")])
 
 
 def _html(path: Path) -> Text:
-    return Text([_package("html_text").extract_text(*_plain(path).pages)])
+    parser = _package("lxml.html").HTMLParser(encoding="utf-8")
+    root = _package("lxml.etree").fromstring(_plain(path).pages[0].encode() or b" ", parser)
+    cut_short = parser.error_log.filter_from_fatals()
+    problem = "its end is too deeply nested or too large" if cut_short else ""
+    return Text([_package("html_text").extract_text(root)], problem)
 
 
 def _docx(path: Path) -> Text:
