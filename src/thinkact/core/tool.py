@@ -15,7 +15,7 @@ from thinkact.core.schema import type_name
 if TYPE_CHECKING:
     from thinkact.core.signature import Signature
 
-Approve = bool | Callable[..., bool]
+Approve = bool | Callable[..., bool | Awaitable[bool]]
 
 
 @dataclass(frozen=True, eq=False)
