@@ -160,6 +160,18 @@ def test_code_does_not_vouch(site):
     assert result.status == "paused"
 
 
+def test_in_a_code_block_a_link_opens_and_a_computed_url_waits(site):
+    link = f"{site.url}/second_page?a=1&b=2"
+    blocks = (
+        f"fetch({site.url!r})",
+        f"u = {link!r}\nfetch(u)\nprint(u + chr(48))",
+        "fetch(u + chr(48))",
+    )
+    model = ScriptedModel(*(f"```python\n{block}\n```" for block in blocks))
+    result = Agent(model, tools=[fetch(HOME)], protocol="code").run(site.url)
+    assert [item.args["url"] for item in result.pending] == [f"{link}0"]
+
+
 def test_a_file_vouches_until_the_model_has_written_one(site, tmp_path):
     url, tools = f"{site.url}/x", [tool(each, approve=False) for each in files(tmp_path)]
     (tmp_path / "links.txt").write_text(f"The list of things to read starts at {url} for now.")

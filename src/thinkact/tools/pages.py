@@ -7,7 +7,7 @@ from thinkact.core.extras import require
 from thinkact.tools.prose import clip
 
 _MAX_OTHER_LINKS = 50
-_LINKS = "//a[starts-with(@href, 'http')][not(ancestor::nav | ancestor::footer)]"
+_LINKS = "//a[starts-with(@href, 'http')]"
 
 
 def main_text(html: bytes | str, url: str | None = None) -> str:
@@ -17,6 +17,8 @@ def main_text(html: bytes | str, url: str | None = None) -> str:
     tree = trafilatura.load_html("<html>" + trafilatura.utils.decode_file(html))
     if tree is None:
         return ""
+    for menu in tree.xpath("//nav | //footer"):  # extraction keeps them on a short page
+        menu.drop_tree()
     links = _absolute_links(tree, url) if url else {}
     options = {"output_format": "markdown", "include_links": True, "favor_recall": True}
     text: str = trafilatura.extract(tree, **options) or trafilatura.html2txt(tree)

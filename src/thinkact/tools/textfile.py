@@ -36,7 +36,8 @@ class TextFile:
         found = chardet.detect(data, max_bytes=MAX_BYTES)["encoding"]
         if found is None:
             raise ToolError(f"{path.name} is not a text file.")
-        encoding = _BIG_ENDIAN.get(data[:2], "utf-8" if found == "ascii" else found)
+        plain = data.isascii() and b"\0" not in data  # what is added to ASCII should be UTF-8
+        encoding = "utf-8" if plain else _BIG_ENDIAN.get(data[:2], found)
         try:
             return cls(path, data.decode(encoding), encoding)
         except UnicodeError:
