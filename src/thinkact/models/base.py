@@ -2,17 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, TypedDict, Unpack
 
+from msgspec import structs
+
 from thinkact.core.codec import Json
-from thinkact.core.errors import UsageError
-from thinkact.core.messages import Assistant, Message
+from thinkact.core.errors import ModelError, UsageError
+from thinkact.core.messages import Assistant, Message, Observation
 from thinkact.core.toolbox import ToolSpec
 from thinkact.core.usage import Price, Tokens, listing
 
 ASSUMED_WINDOW = 128_000  # for a model that nobody lists, until its server says otherwise
 SMALL_UP_TO = 9.5e9  # parameters
+UNSEEN = "[This result has an image, which you cannot see.]"
 
 Listener = Callable[[Literal["text", "thought"], str], None]
 """Hears each piece of a reply as it is written."""
@@ -36,9 +39,18 @@ class Request:
     memo: dict[Any, Any] = field(default_factory=dict)
     """Lasts from one request of a conversation to the next, so each message is encoded once."""
 
-    @property
-    def has_images(self) -> bool:
-        return any(getattr(message, "images", ()) for message in self.messages)
+    def without_images(self, model: "Model") -> "Request":
+        """For a model that reads only text. A tool's image becomes a note; a user's is an error."""
+
+        def as_text(message: Message) -> Message:
+            if not getattr(message, "images", ()):
+                return message
+            # The text and code protocols send a tool's result as a user's turn, with this label.
+            if not (isinstance(message, Observation) or message.content.startswith("Observation:")):
+                raise ModelError(f"{model} reads only text. For images, use a model with vision.")
+            return structs.replace(message, content=f"{message.content}\n{UNSEEN}", images=())
+
+        return replace(self, messages=[as_text(message) for message in self.messages])
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar, Unpack
 
 from thinkact.core.codec import Json
-from thinkact.core.errors import ModelError, Transient, UsageError
+from thinkact.core.errors import Transient, UsageError
 from thinkact.core.usage import Price
 from thinkact.models.base import SMALL_UP_TO, Learned, Listener, ModelOptions, Reply, Request
 from thinkact.models.control import ControlTokens
@@ -68,8 +68,7 @@ class Local(OpenAIChat):
             self._engine = engine
 
     async def reply(self, request: Request, listener: Listener | None = None) -> Reply:
-        if request.has_images:
-            raise ModelError(f"{self} reads only text. For images, use a model with vision.")
+        request = request.without_images(self)
         await self.prepare()
         engine = self._engine
         try:

@@ -115,8 +115,8 @@ class Ollama(HttpModel):
         return _given(fields | {"options": _given(options)} | optional)
 
     def body(self, request: Request, fields: Json, quirks: Quirks) -> bytes:
-        if self._description.lacks("vision") and request.has_images:
-            raise ModelError(f"{self} reads only text. For images, use a model with vision.")
+        if self._description.lacks("vision"):
+            request = request.without_images(self)
         writer = OllamaWriter(self.origin)
         encoded = Encoded.of(request, writer)
         offered = request.tool_choice != "none"  # Ollama has no such field

@@ -52,8 +52,8 @@ class Transformers(Model):
         if request.tools:
             raise ToolsRefused(f"{self} makes no native tool calls. Use protocol='text'.")
         await self.prepare()
-        if request.has_images and not self._engine.sees:
-            raise ModelError(f"{self} reads only text. For images, use a model with vision.")
+        if not self._engine.sees:
+            request = request.without_images(self)
         loop, over = asyncio.get_running_loop(), threading.Event()
 
         def tell(piece: str) -> None:
