@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+from thinkact.core.errors import UsageError
+
 
 class Sandbox(ABC):
     """Code in it changes nothing outside it, so it needs no approval and can be run again."""
@@ -20,3 +22,11 @@ class Sandbox(ABC):
     @abstractmethod
     async def prepare(self) -> None:
         """One-time set-up. Raises `SetupError` if this sandbox cannot be had."""
+
+    @staticmethod
+    def _whole(name: str, value: int, allowed: range) -> int:
+        if not isinstance(value, int) or value not in allowed:
+            raise UsageError(
+                f"{name} must be a whole number from {allowed[0]} to {allowed[-1]}, not {value!r}."
+            )
+        return value

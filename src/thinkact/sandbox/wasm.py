@@ -11,7 +11,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from thinkact.core.errors import SetupError, UsageError
+from thinkact.core.errors import SetupError
 from thinkact.sandbox.base import Sandbox
 from thinkact.sandbox.worker import Child
 
@@ -25,11 +25,7 @@ class WebAssembly(Sandbox):
     memory_mb: int = 512
 
     def __post_init__(self) -> None:
-        if not isinstance(self.memory_mb, int) or self.memory_mb not in MEMORY_MB:
-            raise UsageError(
-                f"memory_mb must be a whole number from {MEMORY_MB[0]} to {MEMORY_MB[-1]}, "
-                f"not {self.memory_mb!r}."
-            )
+        self._whole("memory_mb", self.memory_mb, MEMORY_MB)
 
     @property
     def description(self) -> str:

@@ -6,6 +6,7 @@ has the outcome. It exits when its input closes. Any program that does so can be
 """
 
 import asyncio
+import base64
 import contextlib
 import json
 import os
@@ -21,6 +22,7 @@ import msgspec
 from thinkact.core.codec import Json, to_text, well_formed
 from thinkact.core.errors import SetupError, ToolError
 from thinkact.core.messages import Image
+from thinkact.sandbox.confined.pictures import MAX_IMAGES, data_url
 
 KILL = getattr(signal, "SIGKILL", signal.SIGTERM)  # on Windows, any signal is final
 MAX_LINE = 32 << 20
@@ -95,7 +97,7 @@ class Child:
         if self.process.returncode is None:
             # process.kill() may reap a child that has just died, and asyncio then logs a warning
             with contextlib.suppress(OSError):
-                os.kill(self.process.pid, KILL)
+                getattr(os, "killpg", os.kill)(self.process.pid, KILL)  # Windows has no groups
         _, complaint = await self.process.communicate()
         return complaint.decode(errors="replace").strip()[-2000:]
 
@@ -114,6 +116,7 @@ class Worker(Child):
             if report.outcome:
                 outcome = _parse(report.outcome, Outcome)
                 outcome.output, outcome.error = map(well_formed, (outcome.output, outcome.error))
+                outcome.images = tuple(map(_inline, outcome.images[:MAX_IMAGES]))
                 return outcome
             call = _parse(report.call, HostCall)
             try:
@@ -135,6 +138,15 @@ class Worker(Child):
             return await self.process.stdout.readline()
         except ValueError as error:  # longer than MAX_LINE
             raise Crashed from error
+
+
+def _inline(image: Image) -> Image:
+    """A provider would fetch a web address, and so carry data out of the sandbox."""
+    try:
+        _, text = image.inline or ("", "")
+        return Image(data_url(base64.b64decode(text)))
+    except ValueError as error:
+        raise Crashed from error
 
 
 def _parse(text: str | bytes, shape: type[Shape]) -> Shape:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from thinkact.core.context import Context
-from thinkact.core.errors import ToolError
+from thinkact.core.messages import Observation
 from thinkact.core.tool import Tool
 from thinkact.sandbox.base import Sandbox
 from thinkact.sandbox.session import Session
@@ -18,6 +18,7 @@ from thinkact.sandbox.worker import Cell
 DESCRIPTION = "Run Python code and get what it prints. Variables are kept between calls."
 KEY = "python"
 MIN_PATIENCE = 5.0
+SILENCE = "The code ran and printed nothing. Use print(...)."
 OPENING_FENCE = re.compile(r"\s*+(`{3,}+|~{3,}+)(?:[\w+ \t-]*+\r?\n|(?:python3?|py) +)?")
 
 
@@ -28,7 +29,7 @@ def python(sandbox: Sandbox | None = None, *, timeout: float | None = None) -> T
     """
     sandbox = sandbox or WebAssembly()
 
-    async def run(code: str, ctx: Context[Any]) -> str:
+    async def run(code: str, ctx: Context[Any]) -> Observation:
         def open_session() -> contextlib.AbstractAsyncContextManager[Session]:
             cells = msgspec.convert(ctx.host.notes(KEY), list[Cell])
             return contextlib.aclosing(Session(sandbox.command, cells))
@@ -40,8 +41,10 @@ def python(sandbox: Sandbox | None = None, *, timeout: float | None = None) -> T
         ctx.host.note(KEY, msgspec.to_builtins(cell))
         output = outcome.output.removesuffix("\n")
         if outcome.error:
-            raise ToolError(f"{output}\n{outcome.error}".strip("\n"))
-        return output if output.strip() else "The code ran and printed nothing. Use print(...)."
+            failure = f"{output}\n{outcome.error}".strip("\n")
+            return Observation(f"Error: {failure}", outcome="error", images=outcome.images)
+        silence = "The code made an image." if outcome.images else SILENCE
+        return Observation(output if output.strip() else silence, images=outcome.images)
 
     description = f"{DESCRIPTION} {sandbox.description}"
     return Tool(

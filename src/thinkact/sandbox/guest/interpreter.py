@@ -16,7 +16,7 @@ import time
 import zoneinfo
 
 import wit_world  # type: ignore[import-not-found]  # generated from world.wit
-from notebook import Notebook  # type: ignore[import-not-found]
+from notebook import Notebook, sleeper  # type: ignore[import-not-found]
 
 NO_PACKAGES = "Only the standard library is here, and nothing can be installed."
 NOISY_OR_HUGE = {"antigravity", "this", "idlelib", "turtledemo", "pydoc_data", "ensurepip", "test"}
@@ -51,12 +51,6 @@ def preload_time_zones() -> None:
     vars(zoneinfo).update(available_timezones=lambda: set(zones))
 
 
-def sleep(seconds: float) -> None:
-    if not seconds >= 0:
-        raise ValueError("sleep length must be non-negative")
-    wit_world.sleep(float(seconds))
-
-
 class WitWorld:
     def run(self, cell: str) -> str:
         if not notebook.cells:
@@ -65,7 +59,8 @@ class WitWorld:
 
 
 # The host sets the clock, so it has to do the sleeping too. WASI has no processor time.
-vars(time).update(sleep=sleep, process_time=time.monotonic, process_time_ns=time.monotonic_ns)
+vars(time).update(sleep=sleeper(wit_world.sleep))
+vars(time).update(process_time=time.monotonic, process_time_ns=time.monotonic_ns)
 preload_standard_library()
 preload_time_zones()
 os.environ.clear()

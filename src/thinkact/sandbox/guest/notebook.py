@@ -3,13 +3,20 @@
 import ast
 import builtins
 import contextlib
+import dataclasses
+import datetime
+import decimal
+import enum
 import io
 import json
 import linecache
+import numbers
+import os
 import sys
 import traceback
 import types
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 MAX_OUTPUT = 1_000_000
@@ -87,7 +94,7 @@ class Notebook:
 
     def host_function(self, name: str) -> Callable[..., Any]:
         def function(*args: Any, **kwargs: Any) -> Any:
-            call = json.dumps({"name": name, "args": args, "kwargs": kwargs})
+            call = json.dumps(plain({"name": name, "args": args, "kwargs": kwargs}))
             answer = json.loads(self.ask(call))
             if "error" in answer:
                 raise ToolError(answer["error"])
@@ -95,6 +102,61 @@ class Notebook:
 
         function.__name__ = function.__qualname__ = name
         return function
+
+
+def plain(value: Any) -> Any:
+    """The nearest thing that JSON can carry."""
+    match value:
+        case None | str() | int() | float():
+            return value
+        case enum.Enum():
+            return plain(value.value)
+        case datetime.date() | datetime.time():
+            return value.isoformat()
+        case datetime.timedelta():
+            return value.total_seconds()
+        case decimal.Decimal() | uuid.UUID() | os.PathLike():
+            return str(value)  # a float would lose digits, and a parameter for a number reads text
+        case bytes() | bytearray():
+            return value.decode()
+        case Mapping():
+            return {plain_key(key): plain(item) for key, item in value.items()}
+        case set() | frozenset():
+            items = [plain(item) for item in value]
+            return sorted(
+                items, key=None if all(isinstance(i, int | float) for i in items) else str
+            )
+        case object(columns=_, to_dict=to_dict):  # a pandas table
+            return plain(to_dict("records"))
+        case object(dtype=object(kind="M"), astype=astype, flat=_):  # numpy's dates
+            return astype(str).tolist()
+        case object(tolist=tolist):  # numpy's arrays and scalars, and pandas' series
+            return plain(tolist())
+        case numbers.Real():
+            return float(value)
+        case Iterable():
+            return [plain(item) for item in value]
+    if dataclasses.is_dataclass(type(value)):
+        return plain(dataclasses.asdict(value))
+    raise TypeError(
+        f"A {type(value).__name__} cannot be passed. Use text, numbers, lists or dicts."
+    )
+
+
+def plain_key(key: Any) -> Any:
+    simple = plain(key)
+    return json.dumps(simple) if isinstance(simple, list | dict) else simple
+
+
+def sleeper(wait: Callable[[float], None]) -> Callable[[float], None]:
+    """A `time.sleep` that leaves the waiting to whoever sets the clock."""
+
+    def sleep(seconds: float) -> None:
+        if not seconds >= 0:
+            raise ValueError("sleep length must be non-negative")
+        wait(float(seconds))
+
+    return sleep
 
 
 def assigned_names(statement: ast.stmt | None) -> list[str]:

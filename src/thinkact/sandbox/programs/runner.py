@@ -1,6 +1,6 @@
 """The worker that hosts the WebAssembly guest. `worker.py` describes what it reads and writes.
 
-It imports nothing of thinkact, so that it starts quickly.
+It imports nothing of thinkact, so that it starts quickly. The bubblewrap worker shares its `World`.
 """
 
 import hashlib
@@ -10,9 +10,9 @@ import os
 import queue
 import sys
 import threading
-import time
 from collections.abc import Callable
-from typing import Any
+from time import sleep, time_ns  # by name: under bubblewrap, the module's own are replaced
+from typing import IO, Any
 
 WASI = "0.2.12"  # an override takes effect only at the runtime's own version
 TICK_NS = 1_000
@@ -40,8 +40,11 @@ class Clock:
         self.origin = self.origin or self.now
         return self.now
 
+    def elapsed(self) -> int:
+        return self.read() - self.origin
+
     def record(self) -> int:
-        real, size = time.time_ns(), len(self.tape)
+        real, size = time_ns(), len(self.tape)
         if size < EXACT_READINGS or real - self.tape[-1][0] > size * GRAIN_NS:
             self.tape.append([real, 0])
         self.tape[-1][1] += 1
@@ -51,18 +54,20 @@ class Clock:
 class World:
     """All that the guest can sense. Given the same cell, it shows the guest the same things."""
 
-    def __init__(self) -> None:
+    def __init__(self, incoming: IO[bytes], outgoing: IO[str]) -> None:
+        self.incoming, self.outgoing = incoming, outgoing
         self.clock = Clock()
+        self.asking = threading.Lock()
         self.inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self.listen, daemon=True).start()
 
     def listen(self) -> None:
-        for line in sys.stdin.buffer:
+        for line in self.incoming:
             self.inbox.put(line)
         os._exit(0)  # the parent is gone, however it ended and whatever the guest is doing
 
     def serve(self, run: Callable[[str], str]) -> None:
-        print("{}", flush=True)
+        print("{}", file=self.outgoing, flush=True)
         while True:
             cell = json.loads(self.inbox.get())
             self.replaying = cell["replay"]
@@ -72,18 +77,19 @@ class World:
             self.send(outcome=run(json.dumps({key: cell[key] for key in ("code", "functions")})))
 
     def send(self, **message: str) -> None:
-        print(json.dumps({**message, "clock": self.clock.tape}), flush=True)
+        print(json.dumps({**message, "clock": self.clock.tape}), file=self.outgoing, flush=True)
 
     def ask(self, call: str) -> str:
-        if answer := next(self.answers, None):
-            return str(answer)
-        self.send(call=call)
-        return str(json.loads(self.inbox.get()))
+        with self.asking:
+            if answer := next(self.answers, None):
+                return str(answer)
+            self.send(call=call)
+            return str(json.loads(self.inbox.get()))
 
     def sleep(self, seconds: float) -> None:
         seconds = min(seconds, threading.TIMEOUT_MAX / 2)
         if not self.replaying:
-            time.sleep(seconds)
+            sleep(seconds)
         self.clock.now += round(seconds * 1e9)
 
     def random_bytes(self, count: int) -> bytes:
@@ -101,7 +107,7 @@ def instantiate(world: World, path: str, memory_mb: int) -> Callable[[str], str]
 
     overrides: dict[tuple[str, str], Callable[..., Any]] = {
         ("clocks/wall-clock", "now"): wall_clock,
-        ("clocks/monotonic-clock", "now"): lambda _: world.clock.read() - world.clock.origin,
+        ("clocks/monotonic-clock", "now"): lambda _: world.clock.elapsed(),
         ("random/random", "get-random-bytes"): lambda _, count: world.random_bytes(count),
     }
     engine = Engine()
@@ -132,7 +138,7 @@ def instantiate(world: World, path: str, memory_mb: int) -> Callable[[str], str]
 
 def main(path: str, memory_mb: str, *import_paths: str) -> None:
     sys.path += import_paths
-    world = World()
+    world = World(sys.stdin.buffer, sys.stdout)
     try:
         world.serve(instantiate(world, path, int(memory_mb)))
     except Exception as error:
