@@ -13,6 +13,7 @@ from thinkact.models.base import Model
 from thinkact.models.resolve import resolve_model
 from thinkact.protocols import PROTOCOLS, Protocol
 from thinkact.runtime.hooks import Hooks
+from thinkact.tools.foreign import adopt
 
 
 def models(given: str | Model | Sequence[str | Model] | None) -> tuple[Model, ...]:
@@ -58,6 +59,7 @@ def hooks(given: Hooks | Sequence[Hooks] | None) -> tuple[Hooks, ...]:
 
 
 def _each_tool(given: Any) -> Iterator[Tool | Toolset]:
+    given = adopt(given)
     if isinstance(given, Tool | Toolset):
         yield given
     elif isinstance(given, Iterable) and not isinstance(given, str) and not callable(given):

@@ -5,6 +5,7 @@ import typer
 from thinkact.cli.ask import ask
 from thinkact.cli.continuing import fork, replay, resume
 from thinkact.cli.history import delete, export, runs, show
+from thinkact.cli.mcp import mcp
 from thinkact.cli.worker import submit, worker
 
 app = typer.Typer(
@@ -16,5 +17,5 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     callback=lambda: None,
 )
-for command in ask, runs, show, resume, fork, replay, export, delete, submit, worker:
+for command in ask, runs, show, resume, fork, replay, export, delete, submit, worker, mcp:
     app.command(command.__name__)(command)
