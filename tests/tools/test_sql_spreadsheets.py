@@ -83,6 +83,10 @@ def test_the_model_and_the_user_hear_of_an_ambiguous_value(read, caplog, value):
     [
         ("a,b\nx,1\ny,2\nz,4\n,7\n", "left out as a total"),
         ("a,b\nx,1\ny,2\nz,4\nYhteensä,7\n", "may be a total, but was kept"),
+        ("a,b\nx,1\ny,2\nTotal sales,3\n", "left out as a total"),
+        ("a,b\n-,kg\nx,1\n", "the units '- | kg'"),
+        ("a,date\nx,45376\n", "Excel's day numbers"),
+        ("a,b\nx,1.5-\ny,２\n", "[e.g. -1.5 | 2]"),
         ("firm,b\nShell,1\nTotal,2\nBP,4\n", "'Total | 2' was kept"),
         ("a,b\nx,$1\ny,€2\n", "mixes $ and €"),
         ("a,b\nx,1\ny,2\nz,soon\n", "holds 'soon'"),
@@ -97,12 +101,15 @@ def test_every_sheet_is_a_table(tmp_path):
     book = openpyxl.Workbook()  # its first sheet stays empty
     sheets = {
         "Orders": [["Report"], [], ["id", "kg", "day"], [1, 1.234, datetime.date(2024, 2, 1)]],
-        "Our people": [["id", "zip"], [1, "01067"]],
+        "Our people": [["id", "zip"], [1, "01067"], [2]],
     }
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+    book["Our people"].merge_cells("B2:B3")
     book.save(tmp_path / "book.xlsx")
-    found = ask(sql(tmp_path / "book.xlsx"), 'FROM orders JOIN "Our people" USING (id)')
+    tool = sql(tmp_path / "book.xlsx")
+    assert ask(tool, 'SELECT zip FROM "Our people" WHERE id = 2') == "zip\n01067"
+    found = ask(tool, 'FROM orders JOIN "Our people" USING (id)')
     assert found == "id|kg|day|zip\n1|1.234|2024-02-01|01067"

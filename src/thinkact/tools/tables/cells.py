@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from thinkact.core.extras import require
 
@@ -35,13 +36,27 @@ def delimited(file: Path) -> tuple[str, Iterable[list[str]]]:
 
 def sheets(file: Path) -> dict[str, Iterable[list[str]]]:
     """The sheets that hold anything, by name."""
+    merges = file.suffix.lower() != ".ods"
     with require("python_calamine", "sql").CalamineWorkbook.from_path(file) as book:
-        found = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+        found = {
+            name: _values(book.get_sheet_by_name(name, load_merged_cells=merges))
+            for name in book.sheet_names
+        }
     return {
         name: ([_text(value) for value in row] for row in rows)
         for name, rows in found.items()
         if rows
     }
+
+
+def _values(sheet: Any) -> list[list[object]]:
+    """A label that is merged over several rows belongs to each of them."""
+    rows: list[list[object]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row) and not isinstance(rows[top][left], int | float):
+                row[left] = rows[top][left]
+    return rows
 
 
 def _rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:

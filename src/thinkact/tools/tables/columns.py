@@ -1,5 +1,6 @@
 """Gives columns of text their types. A column converts only if every value in it does."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +28,8 @@ _NAMED_MONTHS = [
 _CLEAR_DATES = ["%d.%m.%y", "%d.%m.%Y", "%Y/%m/%d", "%Y.%m.%d", *_NAMED_MONTHS]
 _DAY_FIRST = ["%d/%m/%y", "%d/%m/%Y", "%d-%m-%Y"]
 _MONTH_FIRST = ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y"]
+_DATE_NAME = re.compile("date|datum|day|fecha|дата", re.IGNORECASE)
+_SERIAL = r"[34]\d{4}(?:[.,]\d+)?"
 _TIMES = "", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"
 
 
@@ -47,6 +50,15 @@ class _Column:
         self.is_number = self.is_whole or self._survey_numbers()
 
     def expression(self, decimal: str) -> str:
+        if (
+            self.is_number
+            and _DATE_NAME.search(self.name)
+            and self._all(_matches(self.value, _SERIAL))
+        ):
+            self._note(
+                f"may hold Excel's day numbers, such as {self.example()}. "
+                "Add them to DATE '1899-12-30' to get dates."
+            )
         if self.is_whole:
             return f"{self.value}::BIGINT"
         if self.is_number:
@@ -67,7 +79,7 @@ class _Column:
         self.notes.append(f"column {self.name!r} {text}")
 
     def _survey_numbers(self) -> bool:
-        is_bare = self._all(_matches(self.value, r"[-\d.,]+"))
+        is_bare = self._all(_matches(self.value, r"-?[\d.,]+"))
         if not is_bare:
             self.digits = _bare(self.value)
         point, comma = _matches(self.digits, _POINT), _matches(self.digits, _COMMA)
@@ -109,6 +121,8 @@ class _Column:
     def _date(self) -> str:
         if not self._all(_matches(self.value, r"\w+[-./ ]\w+,?[-./ ]\d{2,4}(?:[ T].*)?")):
             return ""
+        if self.example(_matches(self.value, r"(?:\d\.\d+|\d+\.\d)\.\d\d?")):
+            return ""  # such as the version 1.2.10
         day, month = _moment(self.value, _DAY_FIRST), _moment(self.value, _MONTH_FIRST)
         readings = [each for each in (day, month) if self._all(f"{each} NOT NULL")]
         if len(readings) == 2 and (doubtful := self.example(f"{day} != {month}")):
@@ -118,6 +132,9 @@ class _Column:
             )
         elif readings:
             has_time = self.example(f"contains({self.value}, ':')")
+            if zoned := self.example(_matches(self.value, r".*:\d\d(?:\.\d+)? ?[-+][\d:]+")):
+                self._note(f"is text, to keep the time zone of {zoned!r}.")
+                return ""
             return readings[0] if has_time else f"{readings[0]}::DATE"
         else:
             stray = self.example(f"{day} IS NULL")
@@ -146,21 +163,23 @@ def create(db: Any, table: str, layout: Layout, decimal: str) -> list[str]:
     db.execute(f"CREATE TABLE {table} AS SELECT {typed} FROM {RAW}")
     notes = [note for column in kept for note in column.notes]
     notes.sort(key=lambda note: "ambiguous" not in note)
-    return _unlabelled_total(db, table, kept) + notes
+    return _check_last_row(db, table, kept, layout) + notes
 
 
-def _unlabelled_total(db: Any, table: str, columns: list[_Column]) -> list[str]:
-    """A last row that adds up the others goes if it has no label, and is pointed out otherwise."""
+def _check_last_row(db: Any, table: str, columns: list[_Column], layout: Layout) -> list[str]:
+    """A last row that adds up the others goes, unless its label looks like data."""
     (count,) = db.execute(f"SELECT count(*) FROM {table}").fetchone()
+    is_telling = count > (2 if layout.ends_in_suspect else 3)  # 1, 2, 3 adds up by chance
     last = f"FROM {table} WHERE rowid = {count - 1}"
     for column in columns:
         name = quoted(column.name)
         whole = f"(SELECT sum({name}) FROM {table})"
         check = f"SELECT {name} != 0 AND abs(2 * {name}::DOUBLE - {whole}) < 0.005"
-        if count > 3 and column.is_number and db.execute(f"{check} {last}").fetchone()[0]:
-            is_total = db.execute(last).fetchone()[0] is None
+        if is_telling and column.is_number and db.execute(f"{check} {last}").fetchone()[0]:
+            is_total = layout.ends_in_suspect or db.execute(last).fetchone()[0] is None
             if is_total:
                 db.execute(f"DELETE {last}")
+                layout.confirm_total()
             fate = "was left out as a total" if is_total else "may be a total, but was kept"
             return [f"the last row's {column.name!r} is the sum of the others: it {fate}."]
     return []
@@ -172,6 +191,7 @@ def _matches(text: str, pattern: str) -> str:
 
 def _bare(text: str) -> str:
     """Without units, with plain spaces between digits, and with any minus in front."""
+    text = f"translate({text}, '０１２３４５６７８９．，－％', '0123456789.,-%')"
     text = rf"regexp_replace({text}, '\pZ*(?:{_UNIT})\pZ*', '')"
     text = f"translate({text}, '−\u00a0\u202f\u2009’''', '-     ')"
     return rf"regexp_replace({text}, '^\((.+)\)$|^(.+)-$', '-\1\2')"

@@ -13,14 +13,17 @@ _WORDS = (
 )
 _TOTAL = re.compile(rf"(?:{_WORDS})\W*", re.IGNORECASE)
 _MAYBE_TOTAL = re.compile(rf"(?:{_WORDS})\b|\S+ total$", re.IGNORECASE)
-_PROSE = re.compile(r"^[*#]|: |\S+ \S+ \S+ \S")
+_PROSE = re.compile(r"^[*#]|^\W+$|: |\S+ \S+ \S+ \S")
+_UNIT = re.compile(r"[-$€£¥%]|[(\[]\D{1,12}[)\]]|EUR|USD|kg|")
 
 
 class Layout:
     def __init__(self, rows: Iterable[list[str]]) -> None:
         self._rows: Iterator[list[str]] = (list(map(str.strip, row)) for row in rows)
         self._left_out: list[list[str]] = []
+        self._suspects: list[list[str]] = []
         self._doubts: list[str] = []
+        self.ends_in_suspect = False
         head: list[list[str]] = []
         for row in self._rows:
             head.append(row)
@@ -41,7 +44,8 @@ class Layout:
             if not label or row == self.header:
                 after_gap = True
                 continue
-            is_total = bool(_MAYBE_TOTAL.match(label)) and _has_only_figures(row)
+            is_suspect = bool(_MAYBE_TOTAL.match(label))
+            is_total = is_suspect and _has_only_figures(row)
             is_lone = width > 1 and len(row) - row.count("") == 1
             if is_total and self._has_gaps(row):
                 self._left_out.append(row)
@@ -51,17 +55,28 @@ class Layout:
             ):
                 held.append(row)
             else:
-                if held or is_total:
-                    yield from map(self._doubted, [*held, row] if is_total else held)
+                if held:
+                    self._suspects += held
+                    yield from map(self._fitted, held)
                     held.clear()
-                if not is_total:
-                    yield row if len(row) == width else self._fitted(row)
+                if is_suspect:
+                    self._suspects.append(row)
+                self.ends_in_suspect = is_suspect
+                yield row if len(row) == width else self._fitted(row)
                 after_gap = False
         self._left_out += held
 
+    def confirm_total(self) -> None:
+        """The last row proved to be a total, so it is no longer in doubt."""
+        if self.ends_in_suspect:
+            self._suspects.pop()
+
     def notes(self) -> list[str]:
         """Complete once the body has been read."""
-        notes = self._doubts[:2]
+        notes = self._doubts + [
+            f"the row {_shown(row)} was kept, but may be a total or a remark."
+            for row in self._suspects[-2:]
+        ]
         if self._left_out:
             rows = ", ".join(map(_shown, self._left_out[-3:]))
             count = len(self._left_out)
@@ -70,6 +85,12 @@ class Layout:
 
     def _start(self, head: list[list[str]], filled: list[list[str]]) -> None:
         header = _header(filled)
+        if (
+            max(map(len, filled)) == 1
+            and len(filled) > 2
+            and not any(head[head.index(filled[0]) + 1])
+        ):
+            header = _header(filled[1:]) or header  # in a single column, only a gap marks a title
         self.header = header or []
         start = head.index(header) + 1 if header else 0
         if not header:
@@ -85,14 +106,13 @@ class Layout:
             unique(" ".join(label.split()) or f"column{number}", taken)
             for number, label in enumerate(labels, 1)
         ]
+        if head[start:] and any(head[start]) and all(map(_UNIT.fullmatch, head[start])):
+            self._doubts.append(f"the units {_shown(head[start])} are not read as data.")
+            start += 1
         self._rows = chain(head[start:], self._rows)
 
     def _has_gaps(self, row: list[str]) -> bool:
         return len(row) - row.count("") < len(self.names) - len(self.unnamed)
-
-    def _doubted(self, row: list[str]) -> list[str]:
-        self._doubts.append(f"the row {_shown(row)} was kept, but may be a total or a remark.")
-        return self._fitted(row)
 
     def _fitted(self, row: list[str]) -> list[str]:
         width = len(self.names)

@@ -32,6 +32,7 @@ WHERE has_function_privilege(mine.oid, p.oid, 'EXECUTE') AND (
   probin ~ '(dblink|http|pg_net|aws_s3|aws_lambda)$' AND prorettype != 'void'::regtype
   OR NOT lanpltrusted AND lanispl
   OR lanname = 'internal' AND prosrc ~ '^(be_lo_(im|ex)port|pg_(read_(binary_)?|stat_)file|pg_ls_)'
+     AND proname != 'pg_read_file_old' -- open to all, but it refuses all except superusers
   OR probin ~ 'adminpack$')
 UNION ALL SELECT 'use the wrapper ' || fdwname FROM mine, pg_foreign_data_wrapper w
 WHERE has_foreign_data_wrapper_privilege(mine.oid, w.oid, 'USAGE')
