@@ -11,7 +11,7 @@ import pytest
 
 from support.chat import chat_server, chunk, completion, error, event, events
 from support.loopback import HangUp, Response
-from thinkact import Agent, Limits, RunFailed, tool
+from thinkact import Agent, Image, Limits, RunFailed, tool
 from thinkact import events as kinds
 from thinkact.models import OpenAIChat, Price
 from thinkact.testing import call
@@ -419,3 +419,15 @@ def test_leaving_a_stream_cancels_the_run_and_hangs_up(setup):
             break
     assert hung_up.wait(10)
     assert agent.result("left").status == "cancelled"
+
+
+def test_a_tools_picture_does_not_cost_a_text_only_model_its_run(setup):
+    def reply(request):
+        return (
+            error(400, "This model does not support images")
+            if b"image_url" in request.body
+            else "ok"
+        )
+
+    tools = [tool(lambda: Image.from_bytes(b"png"), name="plot")]
+    assert setup(call("plot"), reply, tools=tools)[0].run("?").answer == "ok"

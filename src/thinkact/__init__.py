@@ -20,6 +20,7 @@ from thinkact.core.messages import Assistant, Call, Image, Message, Observation,
 from thinkact.core.results import Completed, Finished, Pending, Result, RunFailed, Step
 from thinkact.core.tool import Tool, Toolset, tool
 from thinkact.core.usage import Usage
+from thinkact.network import Network
 from thinkact.runtime.hooks import Hooks
 from thinkact.runtime.run import Run
 
@@ -36,6 +37,7 @@ __all__ = [
     "Instructions",
     "Limits",
     "Message",
+    "Network",
     "Observation",
     "Pending",
     "Refuse",

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Generic, Self, TypedDict, Unpack
 
 from thinkact import configure
@@ -18,6 +18,7 @@ from thinkact.core.history import (
 )
 from thinkact.core.limits import Limits
 from thinkact.core.results import Answer, Decisions, Result
+from thinkact.core.tool import Tool
 from thinkact.driver import Driver, checked_id
 from thinkact.models.base import Model
 from thinkact.protocols import Protocol
@@ -31,6 +32,7 @@ from thinkact.runtime.state import Role
 from thinkact.runtime.streaming import event_batches
 from thinkact.stores import Store, open_store
 from thinkact.strategies import resolve_strategy
+from thinkact.strategies.delegation import delegation
 
 
 class RunOptions(TypedDict, total=False):
@@ -84,9 +86,15 @@ class Agent(Generic[Answer]):
             protocol=configure.protocol(protocol),
             output=Output(output),
             hooks=configure.hooks(hooks),
+            limits=self.limits,
         )
-        for each in self.role.models:
-            require_price(each, self.limits)
+        for each in self.role.models if self.limits.cost else ():
+            require_price(each)
+
+    @cached_property
+    def thinkact_tool(self) -> Tool:
+        """What stands for this agent in another's `tools`."""
+        return delegation(self.role, self.description)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some of the arguments changed. It shares this agent's store."""
@@ -167,7 +175,7 @@ class Agent(Generic[Answer]):
                 from thinkact.trace import Trace
 
                 readers += (stack.enter_context(Trace()),)
-            yield Driver(self.role, self.limits, self.store, deps, readers)
+            yield Driver(self.role, self.store, deps, readers)
 
     async def opening(self, task: Task, **options: Unpack[RunOptions]) -> RunStarted:
         """The first row of a new run's journal."""

@@ -4,12 +4,11 @@ import asyncio
 import contextlib
 import os
 from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from thinkact.core.errors import Diverged, StoreError, ThinkactError, UsageError
 from thinkact.core.events import Row, RunEnded, RunResumed, RunStarted, Status
-from thinkact.core.limits import Limits
 from thinkact.core.results import Decisions, Result, RunFailed
 from thinkact.runtime import sessions
 from thinkact.runtime.approval import decision_rows
@@ -42,7 +41,6 @@ def checked_id(given: str | None) -> str:
 @dataclass(frozen=True)
 class Driver:
     role: Role
-    limits: Limits
     store: Store
     deps: Any = None
     readers: Sequence[Reader] = ()
@@ -95,14 +93,15 @@ class Driver:
 
     async def drive(self, journal: Journal, *, replaying: bool = False) -> Result[Any]:
         role = self.role
-        budget = Budget(self.limits, default_steps(role.strategy), journal.rows)
-        execution = Execution(journal, budget, self.store, self.deps, replaying)
+        limits = replace(role.limits, steps=role.limits.steps or default_steps(role.strategy))
+        budget = Budget(limits, journal.rows)
+        execution = Execution(journal, self.store, self.deps, replaying)
         scope = Scope(role, "", journal.start.task, journal.start.history, role.tools, role.hooks)
         try:
             try:
                 async with connections():
                     scope.tools = await role.toolbox()
-                    answer, limit = await conduct(Run(execution, scope))
+                    answer, limit = await conduct(Run(execution, scope, budget))
             except Paused:
                 result = await _end(execution, scope, "paused")
             else:

@@ -1,6 +1,7 @@
 """A run's events, for a person at a terminal."""
 
 import re
+import textwrap
 from typing import Self
 
 from rich.console import Console
@@ -14,6 +15,7 @@ from thinkact.core.codec import Json, to_text
 SHOWN_CHARACTERS = 1200
 SHOWN_LINES = 16
 _PREVIEW_CHARACTERS = 400
+_LABEL_WIDTH = 32
 # Controls and direction overrides, with which text could move the cursor or disguise itself.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -68,7 +70,9 @@ class Trace:
     def _print_row(self, event: events.Event) -> None:
         match event:
             case events.BranchStarted(label=label):
-                self._branches[event.path] = label
+                self._branches[event.path] = textwrap.shorten(
+                    label, _LABEL_WIDTH, placeholder="..."
+                )
             case events.ModelReplied(message=message, charge=charge):
                 self._steps += 1
                 tokens = charge.tokens

@@ -14,7 +14,7 @@ from thinkact.core.messages import Assistant, Call, Message, Observation, User
 from thinkact.core.usage import Charge
 
 Status = Literal["done", "limit", "paused", "failed", "cancelled"]
-Limit = Literal["steps", "tokens", "cost", "seconds", "loop"]
+Limit = Literal["steps", "tokens", "cost", "seconds", "loop", "attempts"]
 Packed = list[Message | str | tuple[int, int]]
 """Messages, each stored once: in place, as the path of an effect, or as a slice of the history."""
 

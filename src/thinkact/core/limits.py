@@ -10,6 +10,7 @@ LIMIT_NAMES = {
     "cost": "The cost limit was reached",
     "seconds": "The time limit was reached",
     "loop": "The model kept repeating itself",
+    "attempts": "No attempt was judged good enough",
 }
 
 

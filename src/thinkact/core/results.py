@@ -11,6 +11,7 @@ from thinkact.core.codec import Json
 from thinkact.core.errors import ThinkactError
 from thinkact.core.events import (
     Event,
+    ModelCalled,
     ModelReplied,
     ModelRetried,
     Row,
@@ -77,25 +78,25 @@ class Result(Generic[Answer]):
 
     @cached_property
     def steps(self) -> list[Step]:
-        steps: list[Step] = []
+        steps = {row.path: _step(row) for row in self.events if isinstance(row, ModelReplied)}
         latest: dict[str, Step] = {}  # by branch
         owners: dict[str, Step] = {}  # by the path of a call
         for row in self.events:
             branch = row.path.rpartition(".")[0]
-            if isinstance(row, ModelReplied):
-                reply, usage = row.message, Usage([(row.charge, row.at)])
-                text = reply.written or reply.content
-                steps.append(Step(row.path, reply.thought, text, reply.problem, usage, row.seconds))
-                latest[branch] = steps[-1]
-            elif isinstance(row, ToolCalled) and steps:
-                owners[row.path] = latest.get(branch, steps[-1])
-                owners[row.path].calls.append(row.call)
+            if isinstance(row, ModelCalled) and row.path in steps:
+                latest[branch] = steps[row.path]
+            elif isinstance(row, ToolCalled):
+                while branch and branch not in latest:
+                    branch = branch.rpartition(".")[0]
+                if step := latest.get(branch) or next(reversed(latest.values()), None):
+                    owners[row.path] = step
+                    step.calls.append(row.call)
             elif isinstance(row, ToolFinished) and row.path in owners:
                 owners[row.path].observations.append(row.message)
-        for step in steps:  # parallel calls finish in any order
+        for step in steps.values():  # parallel calls finish in any order
             order = {call.id: position for position, call in enumerate(step.calls)}
             step.observations.sort(key=lambda observation: order.get(observation.call_id, 0))
-        return steps
+        return list(steps.values())
 
     def to_dict(self) -> Json:
         """Plain JSON values. The `messages` in it are still good as `history`."""
@@ -119,6 +120,12 @@ class RunFailed(ThinkactError):
 
     def __str__(self) -> str:
         return self.result.reason
+
+
+def _step(row: ModelReplied) -> Step:
+    reply, usage = row.message, Usage([(row.charge, row.at)])
+    text = reply.written or reply.content
+    return Step(row.path, reply.thought, text, reply.problem, usage, row.seconds)
 
 
 def _plain(value: object) -> object:

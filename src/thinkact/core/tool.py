@@ -69,6 +69,10 @@ class Tool:
     def summary(self) -> str:
         return self.signature.summary if self.description is None else self.description
 
+    @property
+    def is_repeatable(self) -> bool:
+        return self.read_only or self.idempotent or self.composite
+
     @cached_property
     def is_async(self) -> bool:
         candidates = self.function, getattr(self.function, "__call__", None)  # noqa: B004
@@ -117,6 +121,7 @@ def tool(
     """Makes a tool of a function, or a changed copy of a tool. See `Tool` for the options."""
     if fn is None:
         return lambda function: tool(function, name=name, **options)
+    fn = getattr(fn, "thinkact_tool", fn)  # an agent's
     if isinstance(fn, Tool):
         return replace(fn, name=name or fn.name, **options)
     if not callable(fn):

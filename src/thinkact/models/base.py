@@ -83,6 +83,7 @@ class Learned:
     window: int | None = None
     small: bool = False
     refuses_tools: bool = False
+    refuses_images: bool = False
 
 
 class Model(ABC):

@@ -8,7 +8,7 @@ import textwrap
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 from msgspec import structs
@@ -18,7 +18,8 @@ from thinkact.core.context import Context
 from thinkact.core.errors import ToolError
 from thinkact.core.messages import Image, Observation
 from thinkact.core.tool import Tool
-from thinkact.protocols.base import Scene
+from thinkact.core.toolbox import Toolbox
+from thinkact.protocols.output import Output
 from thinkact.runtime.host import RunHost
 from thinkact.runtime.invoking import observe
 from thinkact.runtime.run import Run
@@ -36,6 +37,13 @@ def function_name(tool_name: str) -> str:
     return name if name.isidentifier() and not keyword.iskeyword(name) else f"_{name}"
 
 
+class Setting(Protocol):
+    """What a block may call, and what its answer must fit."""
+
+    tools: Toolbox
+    output: Output | None
+
+
 class _Answered(BaseException):
     """Ends the block from outside, so that no `except` in it can carry on."""
 
@@ -43,7 +51,7 @@ class _Answered(BaseException):
 @dataclass
 class BlockRunner:
     sandbox: Sandbox
-    scene: Scene
+    scene: Setting
 
     @property
     def tool(self) -> Tool:
@@ -83,7 +91,7 @@ class _Block:
     """One block under way."""
 
     run: Run
-    scene: Scene
+    scene: Setting
     tools: dict[str, Tool]
     cell: Cell
     images: list[Image] = field(default_factory=list)

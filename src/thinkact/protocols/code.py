@@ -76,32 +76,25 @@ class CodeProtocol(Protocol):
         if message.problem:
             return unreadable(message, message.problem)
         text = message.content
-        opening = next(
-            (m for m in _OPENING.finditer(text) if (m[2] or "").lower() in _LANGUAGES), None
-        )
-        before = text[: opening.start()] if opening else text
+        before, code, end = first_block(text)
         labelled = read_step(text, scene.tools, cut_off=reply.cut_off)
-        if labelled.content and (not opening or "final answer" in before.lower()):
+        if labelled.content and (before == text or "final answer" in before.lower()):
             return labelled  # an answer in so many words, which may well quote code
-        if not opening:
-            plain = scene.closing and text.strip() and not reply.cut_off
-            return message if plain else unreadable(message, CUT_OFF if reply.cut_off else NO_CODE)
-        fence = rf"^[ \t]*{opening[1]}[ \t]*(?:<end_code>)?\r?$" if opening[1] else "</code>"
-        closing = re.compile(fence, re.MULTILINE).search(text, opening.end())
-        if not closing:
-            return unreadable(message, CUT_OFF if reply.cut_off else UNCLOSED)
-        code = text[opening.end() : closing.start()].strip("\r\n")
+        if code is None:
+            if reply.cut_off or before != text:
+                return unreadable(message, CUT_OFF if reply.cut_off else UNCLOSED)
+            return message if scene.closing and text.strip() else unreadable(message, NO_CODE)
         if scene.closing and (answer := _literal_answer(code)):
-            return Assistant(answer, written=text[: closing.end()])
+            return Assistant(answer, written=text[:end])
         thought = "\n".join(filter(None, [message.reasoning, _LABELS.sub("", before).strip()]))
         call = Call(RUNNER, {"code": code})
-        return Assistant(calls=(call,), reasoning=thought, written=text[: closing.end()])
+        return Assistant(calls=(call,), reasoning=thought, written=text[:end])
 
     def listener(self, hear: Listener) -> Listener:
         return lambda _, text: hear("thought", text)  # the answer is a value, and is never written
 
     def _opening(self, scene: Scene) -> list[Message]:
-        stubs = [*map(_stub, scene.offered), 'def final_answer(answer):\n    """End the task."""']
+        stubs = [*map(stub, scene.offered), 'def final_answer(answer):\n    """End the task."""']
         functions = FUNCTIONS.format(functions="\n\n".join(stubs))
         rules = RULES.format(sandbox=self.sandbox.description)
         if scene.small and not scene.history:
@@ -113,7 +106,19 @@ class CodeProtocol(Protocol):
         return [System(f"{rules}\n\n{functions}\n\n{scene.instructions}".strip())]
 
 
-def _stub(tool: Tool) -> str:
+def first_block(text: str) -> tuple[str, str | None, int]:
+    """What precedes the first block of Python, its code if it is closed, and where it ends."""
+    opening = next((m for m in _OPENING.finditer(text) if (m[2] or "").lower() in _LANGUAGES), None)
+    if not opening:
+        return text, None, len(text)
+    fence = rf"^[ \t]*{opening[1]}[ \t]*(?:<end_code>)?\r?$" if opening[1] else "</code>"
+    before = text[: opening.start()]
+    if closing := re.compile(fence, re.MULTILINE).search(text, opening.end()):
+        return before, text[opening.end() : closing.start()].strip("\r\n"), closing.end()
+    return before, None, len(text)
+
+
+def stub(tool: Tool) -> str:
     notes = [
         f"{name}: {entry['description']}"
         for name, entry in tool.schema["properties"].items()

@@ -35,8 +35,16 @@ SILENTLY_CUT = (
 class Trajectory(Prompt):
     """Takes care of all that can go wrong between steps: bad replies, loops, a full window."""
 
-    def __init__(self, run: Run, task: str, *, typed: bool = True) -> None:
-        """Unless `typed` is false, an answer must fit the agent's `output`."""
+    def __init__(
+        self,
+        run: Run,
+        task: str,
+        *,
+        typed: bool = True,
+        turns: Sequence[Message] = (),
+        temperature: float | None = None,
+    ) -> None:
+        """It goes on from `turns`. If `typed`, an answer must fit the agent's `output`."""
         scope, role = run.scope, run.scope.role
         self.run = run
         output = role.output if typed and not role.output.is_text else None
@@ -54,6 +62,8 @@ class Trajectory(Prompt):
             output=output,
         )
         self._window = Window(run, self._scene.task, scope.history)
+        self._window.messages += turns
+        self._temperature = temperature
         self._loops = LoopGuard()
         self._sent = Request(())
         self._answer: Assistant | None = None
@@ -79,6 +89,11 @@ class Trajectory(Prompt):
                 return step
             self._loops.is_repeat(step)
         raise LimitHit("loop")
+
+    def only_reads(self, step: Assistant) -> bool:
+        """Whether its calls may be tried out. One to an unknown tool does nothing."""
+        tools = filter(None, (self._scene.tools.find(call.name) for call in step.calls))
+        return all(tool.read_only and not tool.approve for tool in tools)
 
     async def act(self, step: Assistant) -> list[Observation]:
         if any(PAGER in call.name for call in step.calls):
@@ -117,7 +132,7 @@ class Trajectory(Prompt):
         scene.history, scene.turns = await self._window.fit(model, fixed)
         scene.small = model.small
         # At temperature 0 a small model repeats a failed step word for word, even when told.
-        scene.temperature = _SHAKE if model.small and self._loops.repeating else None
+        scene.temperature = _SHAKE if model.small and self._loops.repeating else self._temperature
         if self._window.withheld:
             self._allow_paging()
         self._sent = self._protocol.request(scene)

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import hashlib
 import random
+import re
 import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
@@ -33,6 +34,10 @@ from thinkact.runtime.sizes import message_tokens, text_tokens
 if TYPE_CHECKING:
     from thinkact.runtime.run import Run
 
+_NO_VISION = re.compile(
+    r"(support|unknown variant|not a).{0,40}(image|vision|multimodal)|(image|vision).{0,60}support",
+    re.IGNORECASE,
+)
 RETRIES = 6
 FIRST_WAIT = 0.25
 LONGEST_WAIT = 300
@@ -69,12 +74,12 @@ class ModelEffect:
                 f"The code calls a model at {self.path}, and no reply is recorded there."
             )
         try:
-            execution.budget.reserve_step(closing=self.closing)
-            row = await self._within(execution.budget.seconds_left)
+            self.run.budget.reserve_step(closing=self.closing)
+            row = await self._within(self.run.budget.seconds_left)
         except LimitHit as hit:
             journal.append(LimitReached(hit.limit, path=self.path))
             raise
-        execution.budget.charge(row)
+        self.run.budget.charge(row)
         journal.append(row)
         await journal.flush()
         return row.message
@@ -123,7 +128,8 @@ class ModelEffect:
 
     async def _with_adjustments(self, model: Model) -> ModelReplied:
         """Some refusals teach the prompt how to ask, and it asks again at once."""
-        require_price(model, self.run.execution.budget.limits)
+        if self.run.budget.limits_cost:
+            require_price(model)
         await model.prepare()
         switched = False
         while True:
@@ -156,7 +162,7 @@ class ModelEffect:
         await journal.flush()
 
         started = time.monotonic()
-        reply = await model.reply(request, self._listener())
+        reply = await self._reply(model, request)
         seconds = time.monotonic() - started
         charge = Charge(
             model.provider, model.name, reply.tokens or _estimate(request, reply), model.price
@@ -167,6 +173,19 @@ class ModelEffect:
             journal.append(ModelRetried(str(error), charge=charge, path=self.path))
             raise
         return ModelReplied(self._with_unique_ids(message), charge, seconds, path=self.path)
+
+    async def _reply(self, model: Model, request: Request) -> Reply:
+        """A tool's picture must not cost a text-only model its run."""
+        if not model.learned.refuses_images:
+            try:
+                return await model.reply(request, self._listener())
+            except ModelError as error:
+                pictured = any(getattr(message, "images", ()) for message in request.messages)
+                if not (type(error) is ModelError and pictured and _NO_VISION.search(str(error))):
+                    raise
+                request.without_images(model)  # raises if the picture is the user's own
+                model.learned.refuses_images = True
+        return await model.reply(request.without_images(model), self._listener())
 
     def _listener(self) -> Listener | None:
         journal = self.run.execution.journal

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from thinkact.core.errors import UsageError
@@ -16,9 +17,11 @@ from thinkact.runtime.signals import LimitHit
 class Budget:
     """Takes the last step as the forecast for the next, and keeps one in hand for a best effort."""
 
-    def __init__(self, limits: Limits, default_steps: int, rows: Sequence[Row]) -> None:
+    def __init__(self, limits: Limits, rows: Sequence[Row], outer: "Budget | None" = None) -> None:
+        """`rows` have what is spent already. What is spent from now on, `outer` pays for too."""
         self.limits = limits
-        self._steps_left = limits.steps or default_steps
+        self._outer: Budget | None = None
+        self._steps_left = limits.steps or math.inf
         self._tokens_left = limits.tokens or math.inf
         self._cost_left = limits.cost or math.inf
         self._deadline = time.monotonic() + (limits.seconds or math.inf) - _seconds_running(rows)
@@ -27,10 +30,28 @@ class Budget:
             if isinstance(row, ModelReplied):
                 self._steps_left -= 1
                 self.charge(row)
+        if outer:
+            self._outer, self._deadline = outer, min(self._deadline, outer._deadline)
+
+    def within(self, limits: Limits, path: str, rows: Sequence[Row]) -> "Budget":
+        """A tighter budget for the branch at `path`. Limits left at their defaults add nothing."""
+        if limits == Limits():
+            return self
+        if limits.tool_seconds == Limits.tool_seconds:
+            limits = replace(limits, tool_seconds=self.limits.tool_seconds)
+        own = [row for row in rows if row.path.startswith(f"{path}.")]
+        resumes = [
+            r for r in rows if own and type(r) is RunResumed and own[0].at < r.at < own[-1].at
+        ]
+        return Budget(limits, sorted([*own, *resumes], key=lambda row: row.at), self)
+
+    @property
+    def limits_cost(self) -> bool:
+        return bool(self.limits.cost or (self._outer and self._outer.limits_cost))
 
     @property
     def seconds_left(self) -> float | None:
-        return self._deadline - time.monotonic() if self.limits.seconds else None
+        return self._deadline - time.monotonic() if self._deadline < math.inf else None
 
     def reserve_step(self, *, closing: bool) -> None:
         steps = 1 if closing else 2
@@ -42,6 +63,8 @@ class Budget:
             raise LimitHit("seconds")
         if self._steps_left <= 0 and not closing:
             raise LimitHit("steps")
+        if self._outer:
+            self._outer.reserve_step(closing=closing)
         self._steps_left -= 1
 
     def tool_seconds(self, own_limit: float | None) -> float | None:
@@ -59,10 +82,12 @@ class Budget:
         if self.limits.cost:
             self._step_cost = row.charge.cost(row.at) or 0
             self._cost_left -= self._step_cost
+        if self._outer:
+            self._outer.charge(row)
 
 
-def require_price(model: Model, limits: Limits) -> None:
-    if limits.cost and not model.price and not listing(model.provider, model.name):
+def require_price(model: Model) -> None:
+    if not model.price and not listing(model.provider, model.name):
         raise UsageError(
             f"A cost limit cannot be kept, since the price of {model} is unknown. "
             "Give the model price=Price(input=..., output=...), or limit tokens instead."

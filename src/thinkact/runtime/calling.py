@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NoReturn
 from msgspec import structs
 
 from thinkact.core.codec import Json, to_text
-from thinkact.core.errors import Diverged, Refuse, SetupError, ToolError
+from thinkact.core.errors import Diverged, Refuse, ToolError
 from thinkact.core.events import (
     ApprovalNeeded,
     Decided,
@@ -30,6 +30,8 @@ from thinkact.runtime.signals import LimitHit, Paused
 
 if TYPE_CHECKING:
     from thinkact.runtime.run import Run
+
+DONE_BEFORE = "An earlier attempt made this call, so it was not repeated. That was its result."
 
 
 @dataclass(slots=True)
@@ -57,7 +59,7 @@ class ToolEffect:
         started, tool = time.monotonic(), self.tools.find(call.name)
         try:
             observation = await self._outcome(tool, past)
-        except (ToolError, SetupError) as error:
+        except ToolError as error:
             observation = failure(error)
         except Refuse as refusal:
             observation = Observation(f"This call was refused. {refusal}", outcome="refused")
@@ -90,12 +92,12 @@ class ToolEffect:
                 return await self._execute_approved(tool, args, last(past, ApprovalNeeded))
             case ToolStarted(args=changed):
                 args = self.call.args if changed is None else changed
-                if not (tool.read_only or tool.idempotent or tool.composite):
+                if not tool.is_repeatable:
                     self._pause(tool, args, "interrupted")
                 return await self._execute(tool, *_checked(tool, args))
-        return await self._execute(tool, *await self._admit(tool))
+        return await self._execute_new(tool)
 
-    async def _admit(self, tool: Tool) -> tuple[Json, Json]:
+    async def _execute_new(self, tool: Tool) -> Observation:
         if self.call.problem:
             raise ToolError(self.call.problem)
         values, args = _checked(tool, self.call.args)
@@ -110,9 +112,12 @@ class ToolEffect:
                     "The same call was made before, and it is unknown whether it had its effect. "
                     "Check that another way, or tell the user."
                 )
+        for earlier_call, result in () if tool.is_repeatable else self.run.done_before:
+            if result.tool == tool.name and earlier_call.args in (args, self.call.args):
+                return structs.replace(result, remark=DONE_BEFORE)
         if tool.approve and await needs_approval(tool, values, self.run.context(self.path)):
             self._pause(tool, args, "approval")
-        return values, args
+        return await self._execute(tool, values, args)
 
     async def _execute_approved(
         self, tool: Tool, args: Json, asked: ApprovalNeeded | None
@@ -136,7 +141,7 @@ class ToolEffect:
         if tool.prepare:
             await tool.prepare()
         try:
-            seconds = run.execution.budget.tool_seconds(tool.timeout)
+            seconds = run.budget.tool_seconds(tool.timeout)
         except LimitHit as hit:
             journal.append(LimitReached(hit.limit, path=self.path))
             raise
@@ -144,7 +149,7 @@ class ToolEffect:
             self.host = RunHost(run, self.path)
             values = values | {tool.signature.context: run.context(self.path, seconds, self.host)}
         started = ToolStarted(None if args == self.call.args else args, path=self.path)
-        journal.append(started, durable=not (tool.read_only or tool.idempotent or tool.composite))
+        journal.append(started, durable=not tool.is_repeatable)
         await journal.flush()
         observation = await invoke(tool, tool.signature.bind(tool.function, values), seconds)
         for hooks in run.scope.hooks:

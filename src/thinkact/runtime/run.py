@@ -3,25 +3,31 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from functools import partial
+from typing import Any, Self
 
 from msgspec import json
+from typing_extensions import TypeVar
 
 from thinkact.core.codec import Json, dumps, well_formed
 from thinkact.core.context import Context
-from thinkact.core.errors import Unusable
-from thinkact.core.events import BranchStarted, Noted, Notice
+from thinkact.core.errors import Diverged, Unusable
+from thinkact.core.events import BranchStarted, Noted, Notice, Recorded
+from thinkact.core.limits import Limits
 from thinkact.core.messages import Assistant, Call, Message, Observation, User
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Request
 from thinkact.runtime.asking import Follower, ModelEffect, call_id
+from thinkact.runtime.budget import Budget
 from thinkact.runtime.calling import ToolEffect
+from thinkact.runtime.hooks import resolved
 from thinkact.runtime.host import RunHost
+from thinkact.runtime.journal import last
 from thinkact.runtime.prompts import PlainPrompt, Prompt
 from thinkact.runtime.signals import LimitHit, Paused
 from thinkact.runtime.state import Execution, Role, Scope
 
-T = TypeVar("T")
+T = TypeVar("T", default=str)
 TRIES = 3
 
 
@@ -35,8 +41,10 @@ class Run:
 
     execution: Execution
     scope: Scope
+    budget: Budget
     path: str = ""
     effects: int = 0
+    done_before: Sequence[tuple[Call, Observation]] = ()
 
     @property
     def id(self) -> str:
@@ -54,12 +62,12 @@ class Run:
         self,
         prompt: str | Sequence[Message],
         *,
-        read: Callable[[str], Any] = str.strip,
+        read: Callable[[str], T] = str.strip,  # type: ignore[assignment]
         stop: Sequence[str] = (),
         temperature: float | None = None,
         schema: Json | None = None,
         follower: Follower | None = None,
-    ) -> Any:
+    ) -> T:
         """Asks for text, under the agent's instructions and history, and returns `read(text)`.
 
         If `read` raises `ValueError`, or the reply is empty or cut off, the model is told and tries
@@ -108,13 +116,56 @@ class Run:
             raise min(errors, key=lambda e: (isinstance(e, LimitHit), isinstance(e, Paused)))
         return outcomes
 
-    def branch(self, label: str, *, key: str | None = None) -> Self:
-        """A line of effects of its own. A `key` names one whose turn to start is left to chance."""
+    async def record(self, name: str, function: Callable[[], Any]) -> Any:
+        """What `function` returns, as JSON values. A resume gets the same without calling it."""
+        journal, path = self.execution.journal, self.next_path()
+        if recorded := last(journal.expect(path, Recorded(name)), Recorded):
+            return recorded.value
+        if self.execution.replaying:
+            raise Diverged(f"The code asks for {name!r} at {path}, which is not recorded.")
+        value = json.decode(dumps(await resolved(function())))
+        journal.append(Recorded(name, value, path=path))
+        await journal.flush()
+        return value
+
+    async def recall(self, key: str) -> list[Any]:
+        """What earlier runs on this store have remembered under `key`."""
+
+        async def read() -> list[Any]:
+            return [json.decode(value) for value in await self.execution.store.recall(key)]
+
+        values: list[Any] = await self.record(f"recall {key.partition(':')[0]}", read)
+        return values
+
+    async def remember(self, key: str, value: Any) -> None:
+        origin = f"{self.id}:{self.path}:{self.effects}"
+        write = partial(self.execution.store.remember, key, origin, dumps(value))
+        await self.record(f"remember {key.partition(':')[0]}", write)
+
+    def branch(
+        self, label: str, *, key: str | None = None, steps: int | None = None, retry: bool = False
+    ) -> Self:
+        """A line of effects of its own, with at most `steps` model calls.
+
+        A `key` names one whose turn to start is left to chance. In a `retry`, a side effect that
+        was had under this branch before is not had again: the call gets the earlier result.
+        """
+        journal = self.execution.journal
         path = self.next_path() if key is None else f"{self.path}.{key}".removeprefix(".")
-        row = BranchStarted(label, path=path)
-        if not self.execution.journal.expect(path, row):
-            self.execution.journal.append(row)
-        return self.at(path)
+        row = BranchStarted(well_formed(label), path=path)
+        if not journal.expect(path, row):
+            journal.append(row)
+        branch = self.at(path)
+        branch.budget = self.budget.within(Limits(steps), path, journal.rows)
+        if retry:
+            own = self.execution.finished_calls(path)  # there are some only on a resume
+            earlier = (pair for pair in self.finished_calls() if pair[1].ok and pair not in own)
+            branch.done_before = *self.done_before, *earlier
+        return branch
+
+    def finished_calls(self) -> list[tuple[Call, Observation]]:
+        """Those of this branch and of all below it. For wording only: a resume sees more."""
+        return self.execution.finished_calls(self.path)
 
     async def enter(self, role: Role, task: User, history: Sequence[Message] = ()) -> Self:
         """This branch, as another agent's."""
@@ -122,9 +173,9 @@ class Run:
         if not any(isinstance(row, BranchStarted) and row.agent for row in journal.past(self.path)):
             journal.append(BranchStarted(role.name, agent=True, path=self.path))
         hooks = *self.scope.hooks, *(own for own in role.hooks if own not in self.scope.hooks)
-        return replace(
-            self, scope=Scope(role, self.path, task, history, await role.toolbox(), hooks)
-        )
+        scope = Scope(role, self.path, task, history, await role.toolbox(), hooks)
+        budget = self.budget.within(role.limits, self.path, journal.rows)
+        return replace(self, scope=scope, budget=budget)
 
     def note(self, key: str, value: Any) -> None:
         """Journals JSON that is needed back after a resume. It is no effect, and has no number."""

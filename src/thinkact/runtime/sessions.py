@@ -19,6 +19,10 @@ def key(session: str) -> str:
     return f"session:{session}"
 
 
+def lessons_key(session: str) -> str:
+    return f"lessons:{session}"
+
+
 async def count_turns(store: Store, session: str | None) -> int:
     return len(await store.recall(key(session))) if session else 0
 
@@ -50,3 +54,4 @@ async def forget(store: Store, session: str) -> None:
         if run.session == session:
             await store.delete(run.id)
     await store.forget(key(session))
+    await store.forget(lessons_key(session))

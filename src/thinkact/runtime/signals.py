@@ -3,6 +3,8 @@
 Neither is an `Exception`, so no error handler in a strategy or a tool swallows one.
 """
 
+from typing import Any
+
 from thinkact.core.events import Limit
 
 
@@ -11,8 +13,12 @@ class Paused(BaseException):
 
 
 class LimitHit(BaseException):
-    """The budget is spent, or the model is going in circles."""
+    """The budget is spent, or the model gets nowhere.
 
-    def __init__(self, limit: Limit) -> None:
+    Unless a `best_effort` is given, even `None`, the model is asked for one.
+    """
+
+    def __init__(self, limit: Limit, best_effort: Any = ...) -> None:
         super().__init__(limit)
         self.limit = limit
+        self.best_effort = best_effort

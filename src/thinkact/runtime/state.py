@@ -9,11 +9,11 @@ from typing import Any
 
 from thinkact.core.errors import ModelError
 from thinkact.core.events import ModelReplied, ToolCalled, ToolFinished
+from thinkact.core.limits import Limits
 from thinkact.core.messages import Assistant, Call, Message, Observation, System, User
 from thinkact.core.tool import Tool, Toolset
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Model
-from thinkact.runtime.budget import Budget
 from thinkact.runtime.hooks import Hooks
 from thinkact.runtime.journal import Journal
 from thinkact.stores import Store
@@ -34,7 +34,9 @@ class Role:
     protocol: Any
     output: Any
     hooks: Sequence[Hooks]
-    _last_toolbox: list[Toolbox] = field(default_factory=list)  # a large one keeps a search index
+    limits: Limits
+    # Kept, since a large toolbox has a search index.
+    _last_toolbox: list[Toolbox] = field(default_factory=list, init=False)
 
     async def toolbox(self) -> Toolbox:
         if not self.toolsets:
@@ -51,7 +53,6 @@ class Execution:
     """What every branch and sub-agent of one run shares."""
 
     journal: Journal
-    budget: Budget
     store: Store
     deps: Any
     replaying: bool = False
@@ -96,6 +97,8 @@ class Scope:
     hooks: Sequence[Hooks]
     trajectory: Any = None
     """The strategy's main line of thought and action, if it has one."""
+    turns: Sequence[Message] = ()
+    """What the conversation gains otherwise."""
     exits: AsyncExitStack = field(default_factory=AsyncExitStack)
     _resources: dict[str, Any] = field(default_factory=dict)
     _opening: asyncio.Lock = field(default_factory=asyncio.Lock)

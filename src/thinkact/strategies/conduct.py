@@ -1,5 +1,6 @@
 """Takes one agent through one task, whatever its strategy."""
 
+import contextlib
 from typing import Any, NamedTuple
 
 from thinkact.core.errors import Unusable
@@ -25,18 +26,27 @@ async def conduct(run: Run) -> Conclusion:
         try:
             answer = await _typed(run, await scope.role.strategy(run, scope.task.content))
         except LimitHit as hit:
-            return Conclusion(await best_effort(run), hit.limit)
+            return Conclusion(await _best_effort(run, hit.best_effort), hit.limit)
     run.execution.journal.expect(run.next_path(), None)
     return Conclusion(answer)
 
 
 def conversation(scope: Scope, answer: Any) -> list[Message]:
     """The agent's conversation, fit to be the history of another run however this one ended."""
-    turns: list[Message] = scope.trajectory.settled_turns() if scope.trajectory else []
+    turns = scope.trajectory.settled_turns() if scope.trajectory else scope.turns
     turns = [turn for turn in turns if not (isinstance(turn, Assistant) and turn.problem)]
     if answer is not None and not (turns and isinstance(turns[-1], Assistant)):
         turns.append(Assistant(scope.role.output.text(answer)))
     return [*scope.history, scope.task, *turns]
+
+
+async def _best_effort(run: Run, given: Any) -> Any:
+    if given is None:
+        return None
+    with contextlib.suppress(ValueError):
+        if given is not ...:
+            return run.scope.role.output.read(given)
+    return await best_effort(run)
 
 
 async def _typed(run: Run, answer: Any) -> Any:

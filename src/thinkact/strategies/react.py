@@ -4,9 +4,9 @@ from thinkact.protocols.trajectory import Trajectory
 from thinkact.runtime.run import Run
 
 
-async def react(run: Run, task: str) -> str:
+async def react(run: Run, task: str, *, typed: bool = True) -> str:
     """Think, act, observe, and repeat until a thought leads to the answer."""
-    trajectory = Trajectory(run, task)
+    trajectory = Trajectory(run, task, typed=typed)
     while True:
         step = await trajectory.think()
         if not step.calls:
