@@ -113,3 +113,8 @@ def test_every_sheet_is_a_table(tmp_path):
     assert ask(tool, 'SELECT zip FROM "Our people" WHERE id = 2') == "zip\n01067"
     found = ask(tool, 'FROM orders JOIN "Our people" USING (id)')
     assert found == "id|kg|day|zip\n1|1.234|2024-02-01|01067"
+
+
+def test_addresses_are_not_read_as_amounts(read):
+    tool = read("host;ip\na;192.168.100.200\nb;172.160.101.254\n")
+    assert "192.168.100.200" in ask(tool, "SELECT ip FROM t")

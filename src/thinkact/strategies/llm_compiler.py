@@ -25,7 +25,7 @@ from thinkact.strategies.phrases import (
 PLAN = """\
 Plan the tool calls that the task needs. Independent ones run at once. {format}
 
-Tools:
+The only tools are:
 {tools}
 
 Task: {task}{earlier}"""

@@ -13,12 +13,14 @@ from thinkact.core.toolbox import Toolbox
 from thinkact.protocols.reader import read_call
 
 FORMAT = """\
-Write each call on a line of its own. An argument may name an earlier result, or a field of one. \
-An example, with other tools:
-#E1 = find_loan(reader="Ada")
-#E2 = get_book(book_id=#E1.book_id)
+Write each call on a line of its own, and nothing else. An argument may name an earlier result, \
+or a field of one. An example, with other tools:
 
-If no tool is needed, write only: No tools"""
+Task: How long may Ada keep her book?
+#E1 = find_loan(reader="Ada")
+#E2 = get_book(book_id=#E1.book_id)"""
+# Offered from the start, a small model takes this way out of every task.
+NO_STEPS = 'It has no line such as #E1 = tool(argument="value"). If no tool helps, say: No tools.'
 
 _STEP = re.compile(r"^[^\n=]*?(?:#E|\$)(\d{1,4})\**[ \t]*[=:][ \t]*`?(.*)", re.MULTILINE)
 _PATH = r"""(?:\.[A-Za-z_]\w*|\[\d+\]|\[["'][^"'\]]*["']\])*"""
@@ -53,8 +55,8 @@ def read_plan(text: str, tools: Toolbox) -> list[Step]:
     """The steps in an order that can be run. Raises `ValueError`, in words for the planner."""
     found = read_steps(text, tools)
     steps = {step.number: step for step in found}
-    if not steps and "no tools" not in text.lower():
-        raise ValueError('The plan has no line such as #E1 = tool(argument="value").')
+    if len(tools) and not steps and "no tools" not in text.lower():
+        raise ValueError(NO_STEPS)
     if len(steps) < len(found):
         raise ValueError("Two steps have the same number.")
     for step in found:

@@ -13,7 +13,7 @@ from thinkact.strategies.phrases import conclude, evidence, read_answer, tool_li
 PLAN = """\
 Plan all the tool calls that the task needs. {format}
 
-Tools:
+The only tools are:
 {tools}
 
 Task: {task}"""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from thinkact.core.errors import ToolError
+from thinkact.tools.encoding import encoding_of
 
 MAX_BYTES = 20_000_000
 NEWLINE = re.compile(r"\r\n|\r|\n")
@@ -25,15 +26,13 @@ class TextFile:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        import chardet  # slow to import
-
         status = path.lstat()
         if not stat.S_ISREG(status.st_mode):  # a pipe would block, and a device may never end
             raise ToolError(f"{path.name} is a folder or a special file, not a regular file.")
         if status.st_size > MAX_BYTES:
             raise ToolError(f"{path.name} is too large: over {MAX_BYTES:,} bytes.")
         data = path.read_bytes()
-        found = chardet.detect(data, max_bytes=MAX_BYTES)["encoding"]
+        found = encoding_of(data)
         if found is None:
             raise ToolError(f"{path.name} is not a text file.")
         plain = data.isascii() and b"\0" not in data  # what is added to ASCII should be UTF-8

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from thinkact.core.extras import require
+from thinkact.tools.encoding import encoding_of
 
 _MB = 1_000_000
 _MAX_FILE = 200 * _MB
@@ -16,7 +17,6 @@ _MAX_TEXT = 20 * _MB
 _MAX_WORD_XML = 50 * _MB
 _MAX_PDF_PAGES = 10_000
 _TOO_MUCH_TEXT = f"it has over {_MAX_TEXT // _MB} MB of text"
-_MISTAKEN_FOR_ASCII = "hz", "utf-7"
 _WORD_PART = re.compile(r"word/(document|endnotes|footer|footnotes|header)\d*\.xml")
 _WORD_MARKS = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
 _WORD_UNSEEN = "Fallback", "moveFrom", "pPr"  # second copies of text, and tab stops
@@ -34,7 +34,7 @@ class _Unreadable(Exception):
 
 
 def require_packages() -> None:
-    for name in "chardet", "html_text", "lxml.etree", "pypdfium2":
+    for name in "html_text", "lxml.etree", "pypdfium2":
         _package(name)
 
 
@@ -59,12 +59,9 @@ def _plain(path: Path) -> Text:
     if path.stat().st_size > _MAX_TEXT:
         raise _Unreadable(_TOO_MUCH_TEXT)
     data = path.read_bytes()
-    found = _package("chardet").detect(
-        data, max_bytes=_MAX_TEXT, prefer_superset=True, exclude_encodings=_MISTAKEN_FOR_ASCII
-    )
-    if not found["encoding"]:
+    if not (encoding := encoding_of(data)):
         raise _Unreadable("it is not text")
-    return Text([data.decode(found["encoding"], "replace")])
+    return Text([data.decode(encoding, "replace")])
 
 
 def _html(path: Path) -> Text:

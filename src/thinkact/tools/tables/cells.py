@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from thinkact.core.extras import require
+from thinkact.tools.encoding import encoding_of
 
 _DELIMITERS = "\t;|,"  # a comma loses a tie, since it may be a decimal one
 _DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*\s*', re.IGNORECASE)
@@ -18,10 +19,7 @@ _DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*\s*', re.IGNORECASE)
 def delimited(file: Path) -> tuple[str, Iterable[list[str]]]:
     """The delimiter and the rows."""
     data = file.read_bytes()
-    chardet = require("chardet", "sql")
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
-    if not encoding:
+    if not (encoding := encoding_of(data)):
         raise ValueError("it is not text")
     text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     head = list(islice(text, 100))

@@ -14,6 +14,8 @@ _MISSING = (
     + ", 'na', 'n.a.', 'nan', 'none', 'nil', '-', '--', '–', '—', '?', '.', 'k.a.', 'н/д'"
 )
 _UNIT = r"(?:US|R)?\p{Sc}|%|USD|EUR|GBP|CHF|RUB|JPY|PLN|руб\.?|zł|Kč|kr\.?"
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+_NOT_AMOUNTS = rf"\+\d{{9,}}|{_OCTET}(?:\.{_OCTET}){{3}}"  # phone numbers and IP addresses
 _PLAIN = r"-?(?:0|[1-9]\d{0,17})"
 _AMBIGUOUS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 _WHOLE = r"0|[1-9]\d{0,17}|[1-9]\d{0,2}(?:[G]\d{2,3})*[G]\d{3}"  # G groups, D is the decimal mark
@@ -83,7 +85,7 @@ class _Column:
         if not is_bare:
             self.digits = _bare(self.value)
         point, comma = _matches(self.digits, _POINT), _matches(self.digits, _COMMA)
-        if not self._all(f"{point} OR {comma}") or self._all(_matches(self.value, r"\+\d{9,}")):
+        if not self._all(f"{point} OR {comma}") or self._all(_matches(self.value, _NOT_AMOUNTS)):
             return False
         if not is_bare:
             listing = (
