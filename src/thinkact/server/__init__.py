@@ -3,6 +3,7 @@
 from thinkact.core.extras import require
 
 require("fastapi", "server")
+require("uvicorn", "server")
 
 from thinkact.server.app import create_app  # noqa: E402
 

@@ -45,7 +45,7 @@ def create_app(
     fleet: bool = False,
     max_runs: int = MAX_RUNS,
     max_body_bytes: int = MAX_BODY_BYTES,
-    labels: Labels = {},
+    labels: Labels | None = None,
 ) -> FastAPI:
     """With no `token` and no THINKACT_TOKEN, one is made. It is in `app.state.token`."""
     if fleet and deps is not None:
@@ -55,6 +55,7 @@ def create_app(
     token = (token or "").strip() or token_from_environment() or secrets.token_urlsafe(24)
     listed = [allow_origins] if isinstance(allow_origins, str) else allow_origins
     origins = [origin.rstrip("/").lower() for origin in listed]
+    labels = labels or {}
     runs = (
         QueuedRuns(agents, labels, max_runs) if fleet else LocalRuns(agents, labels, max_runs, deps)
     )

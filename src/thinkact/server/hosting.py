@@ -3,14 +3,10 @@
 import asyncio
 import socket
 
+import uvicorn
 from fastapi import FastAPI
 
 from thinkact.core.errors import SetupError
-from thinkact.core.extras import require
-
-require("uvicorn", "server")
-
-import uvicorn
 
 BACKLOG = 2048
 

@@ -16,7 +16,7 @@ ROWS_PER_BATCH = 64
 
 
 class LiveJournal(Journal):
-    """Readers keep only their place, so a slow one costs nothing. It may miss deltas, never rows."""
+    """A reader keeps only its place. A slow one may miss deltas, but never a row."""
 
     def __init__(self, rows: list[Row], lease: Lease, readers: Sequence[Reader]) -> None:
         super().__init__(rows, lease, readers)

@@ -63,6 +63,7 @@ async def while_connected(receive: Receive, *works: Awaitable[object]) -> bool:
 
 class EventStream(Response):
     media_type = "text/event-stream"
+    background = None
 
     def __init__(
         self,
