@@ -3,24 +3,24 @@
 import re
 from dataclasses import dataclass
 
+from thinkact.core.messages import Assistant, Message, System, User
 from thinkact.core.schema import json_types
 from thinkact.runtime.run import Run
 from thinkact.strategies.mrkl import route
 from thinkact.strategies.phrases import conclude, labelled_answer, shown
 
-PROMPT = """\
-Break the question into simple follow-up questions, one at a time, as in this example.
+RULES = """\
+Answer a question by asking simple questions, one at a time. Reply with one line that starts with \
+`Follow up:`, and you get its answer. When those answers are enough: {conclude}"""
 
-Question: In which country was the painter of Guernica born?
-Follow up: Who painted Guernica?
-Intermediate answer: Pablo Picasso.
-Follow up: Where was Pablo Picasso born?
-Intermediate answer: In Malaga, Spain.
-Final Answer: Spain
-
-Question: {task}
-{so_far}
-If you need another fact, write only the next `Follow up:` line. If not: {conclude}"""
+EXAMPLE = [
+    User("Question: In which country was the painter of Guernica born?"),
+    Assistant("Follow up: Who painted Guernica?"),
+    User("Intermediate answer: Pablo Picasso."),
+    Assistant("Follow up: Where was Pablo Picasso born?"),
+    User("Intermediate answer: In Malaga, Spain."),
+    Assistant("Final Answer: Spain"),
+]
 
 _FOLLOW_UP = re.compile(
     r"^\W*follow.?up(?: question)?\W*:\**\s*(\S.*)", re.IGNORECASE | re.MULTILINE
@@ -30,11 +30,11 @@ _FOLLOW_UP = re.compile(
 @dataclass(frozen=True)
 class SelfAsk:
     async def __call__(self, run: Run, task: str) -> str:
-        known: dict[str, str] = {}
+        asked: set[str] = set()
 
         def read(text: str) -> tuple[str, str]:
             fresh = [
-                found.strip() for found in _FOLLOW_UP.findall(text) if found.strip() not in known
+                found.strip() for found in _FOLLOW_UP.findall(text) if found.strip() not in asked
             ]
             if fresh or labelled_answer(text):
                 return fresh[0] if fresh else "", labelled_answer(text)
@@ -42,16 +42,15 @@ class SelfAsk:
                 "Write a `Follow up:` that has not been asked, or the `Final Answer:`."
             )
 
+        messages: list[Message] = [System(RULES.format(conclude=conclude(run))), *EXAMPLE]
+        messages.append(User(f"Question: {task}"))
         while True:
-            so_far = "".join(
-                f"Follow up: {question}\nIntermediate answer: {shown(run, answer, len(known))}\n"
-                for question, answer in known.items()
-            )
-            prompt = PROMPT.format(task=task, so_far=so_far, conclude=conclude(run))
-            question, answer = await run.ask(prompt, read=read, stop=["Intermediate answer:"])
+            question, answer = await run.ask(messages, read=read, stop=["Intermediate answer:"])
             if not question:
                 return answer
-            known[question] = await _look_up(run.branch(question, retry=True), question)
+            asked.add(question)
+            found = shown(run, await _look_up(run.branch(question, retry=True), question), 8)
+            messages += [Assistant(f"Follow up: {question}"), User(f"Intermediate answer: {found}")]
 
 
 async def _look_up(run: Run, question: str) -> str:

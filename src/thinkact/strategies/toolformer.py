@@ -5,6 +5,7 @@ The paper trains a model to write such calls. Here a prompt asks for them.
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 from thinkact.core.messages import Assistant, Call, Message, User
 from thinkact.core.toolbox import Toolbox
@@ -26,9 +27,10 @@ The only tools are:
 
 Question: {task}"""
 
-GO_ON = "Go on from the very place where that text stops, using the result."
+GO_ON = "Go on from there, using the result. If it answers the question ({task}): {conclude}"
 ARROW = "→"
 
+_SPELLING = f'Write a call in brackets: [tool(argument="value") {ARROW}'
 _OPENING = re.compile(r"\[(?=[\w. -]+\()")
 _END = re.compile(r"\)\s*(?:\]|->|=>|\Z)")
 _MOST_TRIES = 50
@@ -41,24 +43,25 @@ class Toolformer:
         messages: list[Message] = [User(prompt)]
         prose: list[str] = []
         while True:
-            text, call = await run.ask(
-                messages, read=lambda t: _up_to_a_call(t, run.tools), stop=[ARROW]
-            )
+            read = partial(_up_to_a_call, tools=run.tools, may_end=bool(prose))
+            text, call = await run.ask(messages, read=read, stop=[ARROW])
             prose.append(text.strip())
             if call is None:
                 return labelled_answer(text) or " ".join(filter(None, prose))
             # A retry, since a model that starts its text over writes its calls again.
             result = await run.branch(call.name, retry=True).call(call.name, call.args)
             spliced = f"{text}[{spelt(call)} {ARROW} {shown(run, result.content)}]"
-            messages += [Assistant(spliced), User(GO_ON)]
+            messages += [Assistant(spliced), User(GO_ON.format(task=task, conclude=conclude(run)))]
 
 
-def _up_to_a_call(text: str, tools: Toolbox) -> tuple[str, Call | None]:
+def _up_to_a_call(text: str, tools: Toolbox, may_end: bool) -> tuple[str, Call | None]:
     """All after a call is dropped, since it was written without the result."""
     if not (opening := _OPENING.search(text)):
-        return text, None
+        if may_end or labelled_answer(text):
+            return text, None
+        raise ValueError(f"That has neither a call nor a `Final Answer:`. {_SPELLING}")
     for _, end in zip(range(_MOST_TRIES), _END.finditer(text, opening.end()), strict=False):
         call = read_call(text[opening.end() : end.start() + 1], tools)
         if call and not call.problem:
             return text[: opening.start()], call
-    raise ValueError('A call cannot be read. Write it as [tool(argument="value") →')
+    raise ValueError(f"A call cannot be read. {_SPELLING}")
