@@ -20,6 +20,7 @@ from thinkact.runtime.journal import result_of
 from thinkact.stores import Store, format
 from thinkact.stores.base import UNFINISHED
 from thinkact.trace import Trace, printable
+from thinkact.web import standalone
 
 STATUSES = *UNFINISHED, "done", "limit", "failed", "cancelled"
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -58,10 +59,16 @@ def show(
     agent: options.AgentFile = None,
     store: options.Store = None,
     as_json: options.AsJson = False,
+    html: Annotated[bool, Option("--html", help="Print it as a web page, in one file.")] = False,
 ) -> None:
     """Print a run's whole trace and how it stands."""
+    if html and as_json:
+        raise UsageError("Use either --html or --json, not both.")
     opened = Recipe(agent, store=store).open_store()
     rows = read_run(opened, run_id)
+    if html:
+        sys.stdout.buffer.write(standalone(rows).encode())
+        return
     result = result_of(rows)
     info = wait_for(opened.info(result.id))
     if as_json:
