@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 
-from thinkact.core.codec import Json
+from thinkact.core.codec import Json, to_text
 from thinkact.core.errors import ThinkactError
 from thinkact.core.events import (
     Event,
@@ -20,6 +20,7 @@ from thinkact.core.events import (
     ToolFinished,
 )
 from thinkact.core.messages import Call, Message, Observation
+from thinkact.core.notebook import trace_html
 from thinkact.core.usage import Usage
 
 Answer = TypeVar("Answer")
@@ -103,6 +104,14 @@ class Result(Generic[Answer]):
         names = "id", "status", "answer", "reason", "pending", "usage", "steps", "messages"
         plain: Json = msgspec.to_builtins({n: getattr(self, n) for n in names}, enc_hook=_plain)
         return plain
+
+    def _repr_html_(self) -> str:
+        """In a notebook a result displays as its trace."""
+        reason = f" ({self.reason})" if self.reason else ""
+        status = f"{self.status}{reason}. {self.usage.total_tokens} tokens. Run {self.id}."
+        if self.answer is None or isinstance(self.answer, str):
+            return trace_html(self.events, status, self.answer)
+        return trace_html(self.events, status, to_text(self.answer))
 
 
 class Finished(Event):
