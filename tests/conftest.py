@@ -26,7 +26,7 @@ def unexpected_requests():
 def no_real_service(monkeypatch, unexpected_requests, tmp_path_factory):
     """No test sees the developer's keys or settings, or reaches a real service by default."""
     for name in list(os.environ):
-        if name.startswith(("THINKACT_", "OPENAI_", "ANTHROPIC_", "TAVILY_", "OLLAMA_")):
+        if name.startswith(("THINKACT_", "OPENAI_", "ANTHROPIC_", "TAVILY_", "OLLAMA_", "OTEL_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
     for name in SERVICE_ADDRESSES:

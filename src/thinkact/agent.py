@@ -2,9 +2,9 @@
 
 import contextlib
 import os
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, Generic, Self, TypedDict, Unpack
+from typing import Any, ClassVar, Generic, Self, TypedDict, Unpack
 
 from thinkact import configure
 from thinkact.core.events import Event, RunStarted
@@ -49,6 +49,9 @@ class RunOptions(TypedDict, total=False):
 
 class Agent(Generic[Answer]):
     """Configuration only, so one agent serves many runs at once."""
+
+    new_driver: ClassVar[Callable[..., Driver]] = Driver
+    """`telemetry.enable` puts one here that adds its reader to each run."""
 
     def __init__(
         self,
@@ -175,7 +178,7 @@ class Agent(Generic[Answer]):
                 from thinkact.trace import Trace
 
                 readers += (stack.enter_context(Trace()),)
-            yield Driver(self.role, self.store, deps, readers)
+            yield Agent.new_driver(self.role, self.store, deps, readers)
 
     async def opening(self, task: Task, **options: Unpack[RunOptions]) -> RunStarted:
         """The first row of a new run's journal."""
