@@ -1,6 +1,7 @@
 """A result as Jupyter shows it."""
 
 import lxml.html
+from pydantic import BaseModel
 
 from thinkact import Agent, Limits
 from thinkact.testing import ScriptedModel, call
@@ -27,3 +28,11 @@ def test_a_long_run_shows_its_two_ends():
     page = agent.run("Go")._repr_html_()
     assert "n0 " in page and "n149 " in page and "n75 " not in page and "Left out" in page
     assert len(page) < 200_000
+
+
+def test_a_typed_answer_shows_as_json():
+    class Sum(BaseModel):
+        total: int
+
+    page = Agent(ScriptedModel('{"total": 3}'), output=Sum).run("Add")._repr_html_()
+    assert lxml.html.fromstring(page).text_content().endswith('Answer: {"total":3}')

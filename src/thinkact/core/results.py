@@ -111,7 +111,8 @@ class Result(Generic[Answer]):
         status = f"{self.status}{reason}. {self.usage.total_tokens} tokens. Run {self.id}."
         if self.answer is None or isinstance(self.answer, str):
             return trace_html(self.events, status, self.answer)
-        return trace_html(self.events, status, to_text(self.answer))
+        plain = msgspec.to_builtins(self.answer, enc_hook=_plain)
+        return trace_html(self.events, status, to_text(plain))
 
 
 class Finished(Event):
