@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from thinkact.core.codec import Json, to_text
 from thinkact.core.errors import ThinkactError, UsageError
@@ -15,6 +15,7 @@ from thinkact.core.events import Row
 from thinkact.core.history import read_messages
 from thinkact.core.messages import Message, System, User
 from thinkact.runtime.journal import result_of
+from thinkact.server.guard import plain_json
 from thinkact.server.narration import Narrator
 from thinkact.server.replies import EventStream, JsonReply, event, openai_error, while_connected
 from thinkact.server.runs import Runs
@@ -36,11 +37,21 @@ class ImagePart(BaseModel):
     image_url: ImageAddress
 
 
+class Function(BaseModel):
+    name: str
+    arguments: Annotated[str, AfterValidator(lambda text: plain_json(text).decode())]
+
+
+class ToolCall(BaseModel):
+    id: str
+    function: Function
+
+
 class ChatMessage(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: str | list[Annotated[TextPart | ImagePart, Field(discriminator="type")]] | None = None
     tool_call_id: str | None = None
-    tool_calls: list[dict[str, Any]] | None = None
+    tool_calls: list[ToolCall] | None = None
 
 
 class StreamOptions(BaseModel):

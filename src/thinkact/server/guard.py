@@ -49,7 +49,7 @@ class Guard:
             self._check_origin(request.headers)
             if own_path(scope) not in self.open_paths or request.method not in ("GET", "HEAD"):
                 self._check_token(request.headers)
-            body = _plain_json(await self._body(request)) if request.method == "POST" else b""
+            body = plain_json(await self._body(request)) if request.method == "POST" else b""
         except HTTPException as error:
             reply = refusal(scope, error.status_code, error.detail, error.headers)
             return await reply(scope, receive, send_with_headers)
@@ -91,9 +91,9 @@ class Guard:
         return body
 
 
-def _plain_json(body: bytearray) -> bytes:
+def plain_json(body: str | bytearray) -> bytes:
     """The body with no lone surrogate, no NaN and no depth that later code could trip on."""
-    too_deep = f"The body is nested more than {MAX_DEPTH} deep. Flatten it."
+    too_deep = f"JSON in the request is nested more than {MAX_DEPTH} deep. Flatten it."
     try:
         value = json.loads(body or b"{}")
         level: list[Any] = [[value]]
@@ -106,4 +106,4 @@ def _plain_json(body: bytearray) -> bytes:
     except RecursionError:
         raise HTTPException(400, too_deep) from None
     except ValueError as error:
-        raise HTTPException(400, f"The body is not JSON: {error}.") from None
+        raise HTTPException(400, f"The request holds invalid JSON: {error}.") from None

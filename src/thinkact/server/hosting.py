@@ -1,7 +1,9 @@
 """Runs the app under uvicorn."""
 
 import asyncio
+import contextlib
 import socket
+import sys
 
 import uvicorn
 from fastapi import FastAPI
@@ -9,6 +11,7 @@ from fastapi import FastAPI
 from thinkact.core.errors import SetupError
 
 BACKLOG = 2048
+OPEN_FILES = 10_240
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -23,6 +26,18 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     bound, port, *_ = listener.getsockname()
     bound = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound)
     return listener, f"http://[{bound}]:{port}" if ":" in bound else f"http://{bound}:{port}"
+
+
+def _allow_many_connections() -> None:
+    """A run may hold two sockets, and many systems start a process with room for 256 or 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < OPEN_FILES:
+            with contextlib.suppress(ValueError, OSError):
+                wanted = hard if 0 <= hard < OPEN_FILES else OPEN_FILES
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 class Host(uvicorn.Server):
@@ -40,6 +55,7 @@ class Host(uvicorn.Server):
         self._runs = app.state.runs
 
     def run_on(self, listener: socket.socket) -> None:
+        _allow_many_connections()
         # psycopg cannot use the loop that is the default on Windows.
         with listener, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
             loop.run(self.serve([listener]))

@@ -33,7 +33,7 @@ class LiveJournal(Journal):
             super().append(row, durable=durable)
 
     def close(self) -> None:
-        self._closed = True
+        self._closed, self.readers = True, ()
         self._deltas.clear()
         self._wake()
 

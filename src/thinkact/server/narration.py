@@ -23,12 +23,15 @@ class Narrator:
         self._held = ""
         self._thinking: str | None = None
         """The one call whose thought is told as it comes. Parallel ones would interleave."""
+        self._passed_over: set[str] = set()
 
     def tell(self, event: Event) -> str:
         match event:
-            case ThoughtDelta(text=text) if self._thinking in (None, event.path):
-                self._thinking = event.path
-                return text
+            case ThoughtDelta(text=text, path=path):
+                if self._thinking in (None, path) and path not in self._passed_over:
+                    self._thinking = path
+                    return text
+                self._passed_over.add(path)
             case ModelReplied(message=reply):
                 lines = self._end_thought(event.path) or _line(reply.reasoning)
                 if reply.calls or reply.problem:
