@@ -7,8 +7,23 @@ from pathlib import Path
 
 import pytest
 
-from support.command import COMMAND
-from support.served import command
+from support.command import COMMAND, thinkact
+from support.served import Client, command
+
+
+def test_a_given_token_is_not_shown_and_a_taken_port_is_explained(agent_file, monkeypatch):
+    monkeypatch.setenv("THINKACT_TOKEN", "my-secret")
+    line = [*COMMAND, "serve", "--port", "0", "--agent", str(agent_file)]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            shown = process.stdout.readline()
+            with Client(shown.split()[2].decode(), "my-secret") as client:
+                assert client.get("v1/models").status_code == 200
+            second = thinkact("serve", "--agent", agent_file, "--port", client.base_url.port)
+        finally:
+            process.terminate()
+        assert b"my-secret" not in shown + process.stdout.read()
+    assert (second.returncode, "Give another --host or --port" in second.stderr) == (1, True)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from thinkact.agent import Agent
 from thinkact.core.codec import Json
 from thinkact.core.errors import ThinkactError
-from thinkact.core.events import ModelCalled, RunStarted
+from thinkact.core.events import Event, ModelCalled, Row, RunStarted
 from thinkact.core.results import Completed
 from thinkact.runtime.journal import result_of
 from thinkact.runtime.packing import Packer
@@ -100,7 +100,7 @@ def router(runs: Runs) -> APIRouter:
         async def chunks() -> AsyncIterator[bytes]:
             try:
                 async for batch in batches:
-                    yield b"".join(event(as_json(each), position) for position, each in batch)
+                    yield b"".join(event(_shown(each), position) for position, each in batch)
             except ThinkactError as error:  # too late for a status
                 yield event({"type": "error", "detail": str(error)})
 
@@ -141,6 +141,10 @@ def router(runs: Runs) -> APIRouter:
         return JsonReply(structs.asdict(info) | outcome | more)
 
     return api
+
+
+def _shown(each: Event) -> Json | Event:
+    return as_json(each) if isinstance(each, Row) else each
 
 
 def _decided(decision: Decision) -> bool | str | Json | Completed:
