@@ -35,14 +35,16 @@ def standalone(rows: Sequence[Row], *more: Sequence[Row]) -> str:
     """A page of these runs. Where there are several, `#run=ID` (URL-encoded) opens one."""
     style = "".join(_read(f"{name}.css") for name in ("base", "run"))
     script = "".join(_read(f"{name}.js") for name in _MODULES)
-    script = re.sub(r"(?m)^import .*\n", "", script)
+    script = re.sub(r"(?m)^import [^;]*;\n", "", script)
     runs = msgspec.json.encode([[_shared(row) for row in run] for run in (rows, *more)]).decode()
     policy = (
         "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; "
         f"style-src {_hash(style)}; script-src {_hash(script)}"
     )
     # With no `<` in it, nothing in the data can end its element.
-    return _PAGE.format(policy=policy, style=style, script=script, runs=runs.replace("<", r"\u003c"))
+    return _PAGE.format(
+        policy=policy, style=style, script=script, runs=runs.replace("<", r"\u003c")
+    )
 
 
 def _shared(row: Row) -> Json:

@@ -24,7 +24,7 @@ export async function* events(id, position, signal) {
   const response = await send(`${runPath(id)}/events`, { headers, signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const lines = chunk.value.split("\n");
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop();
@@ -39,7 +39,9 @@ async function send(path, options = {}) {
   });
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event("unauthorized"));
-  const { detail = `The server answered ${response.status}.` } = await response.json().catch(() => ({}));
+  const { detail = `The server answered ${response.status}.` } = await response
+    .json()
+    .catch(() => ({}));
   const message = typeof detail === "string" ? detail : JSON.stringify(detail);
   throw response.status < 500 ? new Refusal(message) : new Error(message);
 }

@@ -57,7 +57,7 @@ async function route() {
     wanted.delete("token");
     history.replaceState(null, "", linkTo(wanted));
   }
-  if (!token()) return signIn();
+  if (!/^[ -~]+$/.test(token() ?? "")) return signIn(); // a header can carry nothing else
   const signal = leave({ signedIn: true });
   refreshList();
   const [id, beside] = [wanted.get("run"), wanted.get("beside")];

@@ -26,7 +26,12 @@ export function form(fields, actions) {
 const editor = (text) => h("textarea.code", { spellcheck: "false" }, text);
 
 export function signInForm(refused, proceed) {
-  const input = h("input", { type: "password", required: "", pattern: "[ -~]+", autocomplete: "off" });
+  const input = h("input", {
+    type: "password",
+    required: "",
+    pattern: "[ -~]+",
+    autocomplete: "off",
+  });
   const signIn = () => {
     keepToken(input.value.trim());
     proceed();
@@ -35,7 +40,12 @@ export function signInForm(refused, proceed) {
     "section.start",
     h("h1", "Sign in"),
     refused && h("p.error", { role: "alert" }, "The server did not accept the token."),
-    h("p.quiet", "Open the link that ", h("code", "thinkact serve"), " printed, or paste its token."),
+    h(
+      "p.quiet",
+      "Open the link that ",
+      h("code", "thinkact serve"),
+      " printed, or paste its token.",
+    ),
     form(field("Token", input), { "Sign in": signIn }),
   );
 }
@@ -51,7 +61,9 @@ export function askForm(agents) {
   const about = h("p.quiet");
   const describe = () => {
     const { description, model, strategy, tools } = agents[choice.selectedIndex];
-    about.textContent = [description, model, strategy, tools.join(", ")].filter(Boolean).join(" · ");
+    about.textContent = [description, model, strategy, tools.join(", ")]
+      .filter(Boolean)
+      .join(" · ");
   };
   const options = agents.map(({ name }) => h("option", { value: name }, name));
   const choice = h("select", { onchange: describe }, options);
@@ -64,10 +76,11 @@ export function askForm(agents) {
   return h("section.start", h("h1", "What should the agent do?"), form(fields, { Ask: ask }));
 }
 
-/** `decide(decision)` resumes the run. `rejected` says that the last edit did not fit the tool. */
-export function decisionForm({ tool, args, reason }, rejected, decide) {
+/** `decide(decision)` resumes the run. */
+export function decisionForm({ tool, args, reason }, decide) {
   const shown = asJson(args, 2);
-  const [edited, why, result] = [editor(shown), h("input"), h("input")];
+  // Not inputs, where Enter would press the first button and so approve.
+  const [edited, why, result] = [editor(shown), h("textarea.short"), h("textarea.short")];
   const approve = () => decide(edited.value === shown || { args: parseArguments(edited.value) });
   const refuse = () => decide(why.value.trim() || false);
   const complete = () => decide({ completed: result.value || "Done." });
@@ -85,7 +98,6 @@ export function decisionForm({ tool, args, reason }, rejected, decide) {
     { "data-status": "paused", "aria-label": title },
     h("h2", title),
     interrupted && h("p.quiet", "It may or may not have had its effect. Check before you choose."),
-    rejected && h("p.error", { role: "alert" }, "The tool did not accept the edited arguments."),
     form(fields, actions),
   );
 }

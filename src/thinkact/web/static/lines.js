@@ -52,7 +52,13 @@ function stepWords({ reply, draft, retries }) {
 function callWords({ call, args, result, waiting, agent }) {
   const { content = "", outcome, images } = result?.message ?? {};
   const spelt = clip(argumentList(args ?? call.args), SHOWN);
-  const tags = [agent && "agent", args && "changed", outcome, images && "image", waiting && "waiting"];
+  const tags = [
+    agent && "agent",
+    args && "changed",
+    outcome,
+    images && "image",
+    waiting && "waiting",
+  ];
   const marks = tags.map((tag) => tag && h("small", tag));
   return [
     h("p.call", h("b", clip(call.name, 80)), h("span", spelt), marks),

@@ -5,9 +5,14 @@ import { badge, fill, h, linkTo, place } from "./dom.js";
 import { clip, date, plural } from "./format.js";
 
 const PAGE = 30;
-const [list, note, search, status, newer, older] = ["list", "list-note", "search", "status", "newer", "older"].map(
-  (id) => document.getElementById(id),
-);
+const [list, note, search, status, newer, older] = [
+  "list",
+  "list-note",
+  "search",
+  "status",
+  "newer",
+  "older",
+].map((id) => document.getElementById(id));
 /** The run that each later page starts after. The last is the page on show. */
 let cursors = [];
 let next;

@@ -16,6 +16,8 @@ export class LiveRun extends EventTarget {
   #decisions = h("div");
   #cards = new Map();
   #drawnStatus;
+  /** The page keeps up with a run under way until the reader scrolls back from here. */
+  #scrolledTo = 0;
   #frame;
   #wake;
 
@@ -39,10 +41,12 @@ export class LiveRun extends EventTarget {
           this.#drawSoon();
         }
         this.#drawSoon();
-        if (run.end?.status === "done") return;
+        if (["done", "limit"].includes(run.end?.status)) return;
       } catch (error) {
         const refused = error instanceof Refusal;
-        this.#notice.textContent = refused ? error.message : "The connection is lost. Trying again…";
+        this.#notice.textContent = refused
+          ? error.message
+          : "The connection is lost. Trying again…";
         if (refused) return;
       }
       await new Promise((resolve) => setTimeout((this.#wake = resolve), RECHECK_MS));
@@ -59,7 +63,8 @@ export class LiveRun extends EventTarget {
   #draw() {
     const main = document.getElementById("main");
     const atEnd = main.scrollHeight - main.scrollTop - main.clientHeight < NEAR_END_PX;
-    const following = atEnd && this.#drawnStatus === "running" && this.#run.reported === "running";
+    const following =
+      this.#run.reported === "running" && (atEnd || main.scrollTop >= this.#scrolledTo);
     this.view.draw();
     this.#drawDecisions();
     if (this.#drawnStatus !== this.#run.status) {
@@ -69,6 +74,7 @@ export class LiveRun extends EventTarget {
     }
     this.dispatchEvent(new Event("draw"));
     if (following) main.scrollTop = main.scrollHeight;
+    this.#scrolledTo = following ? main.scrollTop : Infinity;
   }
 
   #drawToolbar() {
@@ -78,26 +84,29 @@ export class LiveRun extends EventTarget {
       statuses.includes(status) && form([], { [label]: () => this.#send(action) });
     fill(
       this.view.toolbar,
-      original && h("a.button.compare", { href: linkTo({ run: this.id, beside: original }) }, "Compare"),
+      original &&
+        h("a.button.compare", { href: linkTo({ run: this.id, beside: original }) }, "Compare"),
       offer("Resume", "resume", ["interrupted", "failed", "cancelled"]),
       offer("Cancel", "cancel", ["queued", "running", "paused"]),
     );
   }
 
-  /** A card lasts as long as its question, so that a redraw never takes what was typed in it. */
+  /** A card lasts until its call has run, so that a rejected edit does not lose what was typed. */
   #drawDecisions() {
     const { pending, nodes, status } = this.#run;
     this.#decisions.hidden = status !== "paused";
-    for (const [row, card] of this.#cards) {
-      if (pending.get(row.path) === row) continue;
+    for (const [path, { card, ranAt }] of this.#cards) {
+      const node = nodes.get(path);
+      if (!node.result && node.ranAt === ranAt) continue;
       card.remove();
-      this.#cards.delete(row);
+      this.#cards.delete(path);
     }
     for (const [path, row] of pending) {
-      if (this.#cards.has(row)) continue;
+      if (this.#cards.has(path)) continue;
       const decide = (decision) => this.#send("resume", { decisions: { [path]: decision } });
-      this.#cards.set(row, decisionForm(row, nodes.get(path).decision, decide));
-      this.#decisions.append(this.#cards.get(row));
+      const card = decisionForm(row, decide);
+      this.#cards.set(path, { card, ranAt: nodes.get(path).ranAt });
+      this.#decisions.append(card);
     }
   }
 

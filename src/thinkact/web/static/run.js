@@ -36,7 +36,8 @@ export class Run {
   add(row) {
     if (row.type.endsWith("_delta")) return this.#stream(row);
     const last = this.rows.at(-1);
-    if (last && !this.end && row.type !== "run_resumed") this.clock += Math.max(0, row.at - last.at);
+    if (last && !this.end && row.type !== "run_resumed")
+      this.clock += Math.max(0, row.at - last.at);
     this.rows.push(row);
     if (row.charge) {
       this.tokens += tokensOf(row.charge);
@@ -55,7 +56,10 @@ export class Run {
       case "model_called":
         return update({ kind: "model", model: row.model, position, draft: "" });
       case "model_retried":
-        return update({ draft: "", retries: [...(this.#node(row.path).retries ?? []), row.reason] });
+        return update({
+          draft: "",
+          retries: [...(this.#node(row.path).retries ?? []), row.reason],
+        });
       case "model_replied":
         return update({ reply: row, draft: "", step: this.#node(row.path).step ?? ++this.steps });
       case "tool_called":
@@ -65,9 +69,9 @@ export class Run {
         return update({ waiting: row });
       case "decided":
         this.pending.delete(row.path);
-        return update({ waiting: undefined, decision: row });
+        return update({ waiting: undefined });
       case "tool_started":
-        return update({ args: row.args, decision: undefined, ranAt: this.clock });
+        return update({ args: row.args, ranAt: this.clock });
       case "tool_finished":
         return update({ result: row });
       case "branch_started":
@@ -99,7 +103,14 @@ export class Run {
     if (!this.nodes.has(path)) {
       const parent = this.#node(path.slice(0, Math.max(0, path.lastIndexOf("."))));
       const times = { from: this.clock, until: this.clock };
-      const node = { path, kind: "branch", parent, depth: parent.depth + 1, children: [], ...times };
+      const node = {
+        path,
+        kind: "branch",
+        parent,
+        depth: parent.depth + 1,
+        children: [],
+        ...times,
+      };
       parent.children.push(node);
       this.nodes.set(path, node);
       this.changed.add(node);

@@ -4,6 +4,9 @@ import { fill, h } from "./dom.js";
 import { duration } from "./format.js";
 import { figuresOf, isUnderWay, toneOf, wordsOf } from "./lines.js";
 
+// Lines are skipped by the block: to watch each of thousands costs the browser more than it saves.
+const BLOCK = 40;
+
 export class Tree {
   #items = new Map();
   #nodes = new WeakMap();
@@ -75,7 +78,9 @@ export class Tree {
       parent.ariaExpanded = "true";
       parent.append(h("div", { role: "group" }));
     }
-    (parent?.lastChild ?? this.list).append(item);
+    const group = parent?.lastChild ?? this.list;
+    if (!(group.lastChild?.childElementCount < BLOCK)) group.append(h("div.block"));
+    group.lastChild.append(item);
     return item;
   }
 

@@ -28,7 +28,8 @@ export class RunView {
     const { start, end, status, steps, clock, tokens, cost } = this.run;
     if (!start) return;
     const { content, images } = start.task;
-    if (!this.#task.firstChild) fill(this.#task, h("h1", { dir: "auto" }, content), pictures(images));
+    if (!this.#task.firstChild)
+      fill(this.#task, h("h1", { dir: "auto" }, content), pictures(images));
     if (this.#status.textContent !== status) fill(this.#status, badge(status));
     const used = [plural(steps, "step"), duration(clock), plural(tokens, "token"), dollars(cost)];
     fill(this.#facts, factList([start.agent, ...used, date(start.at), h("code", start.id)]));
@@ -52,7 +53,7 @@ function outcomeOf({ status, answer, reason }) {
     case "done":
       return card("Answer");
     case "limit":
-      return card(text ? "Best effort" : "No answer", `It stopped unfinished, at its ${reason} limit.`);
+      return card(text ? "Best effort" : "No answer", `Not finished. Limit reached: ${reason}.`);
     case "failed":
       return card("Failed", reason);
     case "cancelled":
