@@ -1,0 +1,11 @@
+"""Model-written tasks in six everyday domains. Each module has `TOOLS` and `TASKS`.
+
+Nothing here imports an agent library. The held-out domains are for final measurements alone.
+"""
+
+from tasks.checker import NOTHING, UNANSWERABLE, Task
+
+__all__ = ["DEVELOPMENT", "HELD_OUT", "NOTHING", "UNANSWERABLE", "Task"]
+
+DEVELOPMENT = ("library", "shop", "kitchen", "trains")
+HELD_OUT = ("held_out_a", "held_out_b")
