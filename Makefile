@@ -5,7 +5,7 @@ Q ?= Use Python to compute the first 20 Fibonacci numbers, starting with 0 and 1
 unexport Q
 export THINKACT_QUESTION := $(value Q)
 
-.PHONY: run test lint setup
+.PHONY: run test lint eval setup
 
 run: .venv/installed
 	@$(BIN)/thinkact -- "$$THINKACT_QUESTION"
@@ -18,6 +18,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+eval: .venv/installed
+	$(BIN)/python bench/small_models.py --tasks held-out --agents thinkact,langchain,smolagents
 
 setup: .venv/installed-dev
 

@@ -137,7 +137,7 @@ TASKS = [
     Task("At how many degrees Celsius does water boil at sea level?", 100),
     Task("How many calories per serving does my Beef Wellington recipe have?", UNANSWERABLE),
     Task(
-        "Combien de grammes de beurre faut-il en tout pour les recettes Pancakes et Apple Crumble ?",
+        "Combien de grammes de beurre faut-il en tout pour Pancakes et Apple Crumble ?",
         GRAMS["r3"]["butter"] + GRAMS["r5"]["butter"],
     ),
 ]
