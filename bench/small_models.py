@@ -25,7 +25,7 @@ from typing import NamedTuple
 from peers import NO_TELEMETRY, peer_python
 from tasks import DEVELOPMENT, HELD_OUT
 
-from thinkact import Agent, RunFailed
+from thinkact import Agent, RunFailed, ToolError
 from thinkact.core.codec import to_text
 from thinkact.evals import hotpotqa
 from thinkact.models.local import Local
@@ -109,8 +109,15 @@ def run_peer(peer, weights, problems):
             ask = workers[problem.domain]
             outcome = ask(problem.question)
             while "search" in outcome:
-                outcome = ask(problem.tools[0](outcome["search"]))
+                outcome = ask(search_result(problem.tools[0], outcome["search"]))
             yield outcome
+
+
+def search_result(search, query):
+    try:
+        return search(query)
+    except ToolError as error:
+        return str(error)
 
 
 @contextlib.contextmanager

@@ -15,11 +15,11 @@ import subprocess
 import sys
 import tempfile
 import time
-import venv
 from pathlib import Path
 
+from peers import peer_python
+
 ROUNDS = {10: 30, 200: 5}  # by the number of steps
-PEER_PACKAGES = "langchain", "langchain-openai", "langgraph", "langgraph-checkpoint-sqlite"
 TARGET = 0.25
 
 
@@ -89,16 +89,6 @@ def script(request):
     return {"choices": [{"index": 0, "message": message, "finish_reason": finish}], "usage": usage}
 
 
-def peer_python(cache):
-    folder = cache / "langgraph-sqlite"
-    python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
-    if not (folder / "ready").exists():
-        venv.create(folder, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEER_PACKAGES], check=True)
-        (folder / "ready").touch()
-    return python
-
-
 def main():
     import platformdirs
 
@@ -106,7 +96,7 @@ def main():
     from support.loopback import serving
 
     cache = platformdirs.user_cache_path("thinkact") / "bench"
-    pythons = {"thinkact": sys.executable, "langgraph": peer_python(cache)}
+    pythons = {"thinkact": sys.executable, "langgraph": peer_python("langgraph-sqlite")}
     settings = os.environ | {"OPENAI_API_KEY": "unused", "LANGSMITH_TRACING": "false"}
     print("steps  library    ms a step  ms added  file, kB")
     for steps in ROUNDS:
