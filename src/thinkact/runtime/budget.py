@@ -24,7 +24,7 @@ class Budget:
         self._steps_left = limits.steps or math.inf
         self._tokens_left = limits.tokens or math.inf
         self._cost_left = limits.cost or math.inf
-        self._deadline = time.monotonic() + (limits.seconds or math.inf) - _seconds_running(rows)
+        self._deadline = time.monotonic() + (limits.seconds or math.inf) - seconds_running(rows)
         self._step_tokens = self._step_cost = self._step_seconds = 0.0
         for row in rows:
             if isinstance(row, ModelReplied):
@@ -94,5 +94,5 @@ def require_price(model: Model) -> None:
         )
 
 
-def _seconds_running(rows: Sequence[Row]) -> float:
+def seconds_running(rows: Sequence[Row]) -> float:
     return sum(b.at - a.at for a, b in pairwise(rows) if not isinstance(b, RunResumed))
