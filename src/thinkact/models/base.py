@@ -36,6 +36,8 @@ class Request:
     """The JSON that the reply should be, for a server that can enforce it. Never with `tools`."""
     grammar: str | None = None
     """The GBNF that the reply should follow, likewise."""
+    shared: int = 0
+    """How many of the first messages are the same in every run of this agent."""
     memo: dict[Any, Any] = field(default_factory=dict)
     """Lasts from one request of a conversation to the next, so each message is encoded once."""
 

@@ -69,7 +69,8 @@ class CodeProtocol(Protocol):
         messages += scene.rendered("code turns", scene.turns, _render)
         if scene.closing:
             messages.append(User(CLOSING))
-        return Request(messages, temperature=scene.temperature, memo=scene.memo)
+        shared = len(opening) + len(scene.before)
+        return Request(messages, temperature=scene.temperature, shared=shared, memo=scene.memo)
 
     def read(self, reply: Reply, scene: Scene) -> Assistant:
         message = reply.message

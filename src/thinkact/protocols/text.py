@@ -49,12 +49,13 @@ class TextProtocol(Protocol):
         if scene.closing:
             turns = [*turns, User(f"{BEST_EFFORT} {wording.CLOSING}")]
         if self.prompt and "{input}" in self.prompt:
-            messages = self._from_template(self.prompt, scene, turns)
+            messages, shared = self._from_template(self.prompt, scene, turns), 0
         else:
             opening = scene.remembered("opening", scene.offered, lambda: self._opening(scene))
             history = scene.rendered("text history", scene.history, _render_history)
             question = structs.replace(scene.task, content=f"Question: {scene.task.content}")
             messages = [*opening, *scene.before, *history, question, *scene.after, *turns]
+            shared = len(opening) + len(scene.before)
         # The stop word may itself have spoilt the last reply, by firing in reasoning or in code.
         if scene.turns and isinstance(last := scene.turns[-1], Assistant) and last.problem:
             scene.memo["no stop"] = True
@@ -63,6 +64,7 @@ class TextProtocol(Protocol):
             stop=() if "no stop" in scene.memo else STOP,
             temperature=scene.temperature,
             grammar=None if self.prompt or self.examples else wording.grammar(scene),
+            shared=shared,
             memo=scene.memo,
         )
 

@@ -11,6 +11,7 @@ from thinkact.core.usage import Price
 from thinkact.models.base import SMALL_UP_TO, Learned, Listener, ModelOptions, Reply, Request
 from thinkact.models.control import ControlTokens
 from thinkact.models.local.engine import Engine, Settings, running
+from thinkact.models.local.prefixes import load_prefix
 from thinkact.models.local.weights import DEFAULT
 from thinkact.models.openai_chat import OpenAIChat
 from thinkact.models.quirks import Quirks
@@ -72,6 +73,8 @@ class Local(OpenAIChat):
         await self.prepare()
         engine = self._engine
         try:
+            if engine and request.shared:
+                await load_prefix(engine, request, super().reply)
             return await super().reply(request, listener)
         except Transient as error:
             if engine and await engine.has_died():

@@ -32,18 +32,22 @@ class Settings(Struct, frozen=True):
 class Report(Struct, frozen=True, omit_defaults=True):
     header: Header | None = None
     address: str = ""
+    prefix_folder: str = ""
     error: str = ""
 
 
 class Engine:
     header: Header
     address: str
+    prefix_folder: str
 
     def __init__(self, settings: Settings) -> None:
         self.key = secrets.token_urlsafe(32)
         self.ended = False
         self._name = settings.name
         self.waiters = 0
+        self.prefixes: set[str] = set()
+        """Those that it has been given."""
         self._log: deque[bytes] = deque(maxlen=LOG_LINES_KEPT)
         self.ready: Future[None] = Future()
         self.ready.set_running_or_notify_cancel()  # so that no one waiter can cancel it
@@ -88,7 +92,7 @@ class Engine:
                 if report.header:
                     self.header = report.header
                 if report.address:
-                    self.address = report.address
+                    self.address, self.prefix_folder = report.address, report.prefix_folder
                     self.ready.set_result(None)
             self.ended = True
         if not self.ready.done():

@@ -1,13 +1,16 @@
 """The engine's own process: gets the weights, then serves them until its input closes."""
 
+import hashlib
 import os
 import sys
 import threading
 import time
+from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
 import msgspec
+from platformdirs import user_cache_path
 
 from thinkact.core.codec import dumps
 from thinkact.core.errors import SetupError
@@ -46,6 +49,7 @@ def _serve(weights: Path, header: Header, settings: Settings, key: str) -> None:
     params.n_ctx = min(settings.window, header.window)
     params.n_parallel = 1  # one conversation has the whole window and every core; others queue
     params.cache_ram_mib = PROMPT_CACHE_MIB
+    params.slot_save_path = prefix_folder = _prefix_folder(weights)
     params.warmup = False
     params.verbosity = WARNINGS_AND_ERRORS
     threads = settings.threads or loky.cpu_count(only_physical_cores=True)
@@ -66,8 +70,21 @@ def _serve(weights: Path, header: Header, settings: Settings, key: str) -> None:
     except RuntimeError:  # it gives no reason: that is in the log, which another thread writes
         time.sleep(0.2)
         os._exit(1)
-    _report(Report(address=server.listening_address))
+    _report(Report(address=server.listening_address, prefix_folder=prefix_folder))
     threading.Event().wait()
+
+
+def _prefix_folder(weights: Path) -> str:
+    """One for each file and engine, whose readings are of no use to another. Or none."""
+    status = weights.stat()
+    identity = repr((weights, status.st_size, status.st_mtime, version("xllamacpp")))
+    name = hashlib.sha256(identity.encode()).hexdigest()[:16]
+    folder = user_cache_path("thinkact") / "prefixes" / name
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError:
+        return ""
+    return f"{folder}{os.sep}"
 
 
 def _report(report: Report) -> None:
