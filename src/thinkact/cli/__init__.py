@@ -9,7 +9,7 @@ from thinkact.cli.app import app
 from thinkact.cli.report import complain
 from thinkact.core.errors import ThinkactError, UsageError
 
-_FLAGS = {"--json", "--html", "--quiet", "-q", "--approve-all", "--wait"}
+_FLAGS = {"--json", "--html", "--quiet", "-q", "--approve-all", "--fresh", "--wait"}
 
 
 def main() -> None:

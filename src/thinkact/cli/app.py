@@ -7,6 +7,7 @@ import typer
 from thinkact.cli.ask import ask
 from thinkact.cli.chat import chat
 from thinkact.cli.continuing import fork, replay, resume
+from thinkact.cli.evaluation import eval
 from thinkact.cli.history import delete, export, runs, show
 from thinkact.cli.mcp import mcp
 from thinkact.cli.serve import serve
@@ -43,6 +44,7 @@ for command in (
     replay,
     export,
     delete,
+    eval,
     submit,
     worker,
     serve,
