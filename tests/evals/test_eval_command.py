@@ -52,6 +52,7 @@ def test_the_same_command_carries_on(script, stop):
 
     server = script("4", call("calculator", expression="2+2"), stall, "4")
     arguments = "eval", "cases.csv", "--concurrency", "1", "--json", "--min-score", "1"
+    arguments += "--tools", "python,calculator,wikipedia,sql=cases.csv"
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.DEVNULL) as process:
         assert stalled.wait(60)
         process.send_signal(stop)

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import inspect
+import tempfile
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from functools import cache, partial
@@ -19,6 +20,7 @@ from thinkact.protocols.output import Output
 _PLAIN = str, bytes, int, float, type(None), PurePath, Enum, type
 _MUTABLE = list, dict, set
 _DEEPEST = 60
+_SCRATCH = str(Path(tempfile.gettempdir(), "thinkact-"))  # named anew in each process
 _NO_PART_IN_A_RUN = "cli", "evals", "fleet", "server", "web"
 
 
@@ -39,6 +41,8 @@ def _own_code() -> str:
 
 def _digest(thing: object, met: dict[int, tuple[object, str]], depth: int) -> str:
     """`met` holds on to each object, so that no other can take its id."""
+    if isinstance(thing, PurePath) and str(thing).startswith(_SCRATCH):
+        return "scratch"
     if isinstance(thing, _PLAIN):
         return repr(thing)
     if isinstance(thing, set | frozenset):  # their order differs between processes
