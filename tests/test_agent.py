@@ -171,3 +171,10 @@ def test_a_thought_can_be_asked_for_and_shows_in_the_trace(capsys):
 def test_a_mistake_is_named_with_its_remedy(mistake, remedy):
     with pytest.raises(UsageError, match=remedy):
         mistake()
+
+
+@pytest.mark.parametrize("strategy", ["react", "cot"])
+def test_a_system_message_in_the_history_joins_the_instructions(strategy):
+    model = ScriptedModel("ok")
+    Agent(model, instructions="Ours.", strategy=strategy).run("?", history=[("system", "Theirs.")])
+    assert model.requests[0].messages[0].content == "Ours.\n\nTheirs."

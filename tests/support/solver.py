@@ -30,7 +30,7 @@ def solver(request):
         )
     replies = {
         "`Score: N`": "Score: 9",
-        "Copy the three": "Split the problem.",
+        "Give only their numbers": "1, 2, 14",
         "Reword each": "Split the account.",
         "Turn these steps": '{"Find the account": ""}',
         "candidates for the one next step": f"1. Recall it. {final}"

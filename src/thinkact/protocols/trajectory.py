@@ -8,7 +8,7 @@ from msgspec import structs
 from thinkact.core.codec import dumps
 from thinkact.core.errors import Overflow
 from thinkact.core.history import with_every_result
-from thinkact.core.messages import Assistant, Message, Observation
+from thinkact.core.messages import Assistant, Message, Observation, System
 from thinkact.core.tool import Tool
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Listener, Model, Reply, Request
@@ -48,7 +48,7 @@ class Trajectory(Prompt):
         scope, role = run.scope, run.scope.role
         self.run = run
         output = role.output if typed and not role.output.is_text else None
-        instructions = [role.instructions, output and output.instruction]
+        instructions = [scope.instructions, output and output.instruction]
         self._catalogue = Catalogue(run.tools, role.models[0].small)
         large = self._catalogue.is_large
         self._scene = Scene(
@@ -61,7 +61,8 @@ class Trajectory(Prompt):
             after=role.after,
             output=output,
         )
-        self._window = Window(run, self._scene.task, scope.history)
+        history = [message for message in scope.history if not isinstance(message, System)]
+        self._window = Window(run, self._scene.task, history)
         self._window.messages += turns
         self._temperature = temperature
         self._loops = LoopGuard()
@@ -75,7 +76,7 @@ class Trajectory(Prompt):
 
     @property
     def turns(self) -> list[Message]:
-        return self._window.messages[len(self.run.scope.history) :]
+        return self._window.messages[self._window.first_turn :]
 
     async def think(self) -> Assistant:
         """The model's next step: calls to make, or else its answer."""

@@ -103,10 +103,16 @@ class Scope:
     _resources: dict[str, Any] = field(default_factory=dict)
     _opening: asyncio.Lock = field(default_factory=asyncio.Lock)
 
+    @cached_property
+    def instructions(self) -> str:
+        """A system message in the history joins them, so that it is never trimmed away."""
+        given = (message.content for message in self.history if isinstance(message, System))
+        return "\n\n".join(filter(None, [self.role.instructions, *given]))
+
     def framed(self, messages: Sequence[Message]) -> list[Message]:
         """A strategy's own prompt, within the agent's instructions and the conversation so far."""
         role = self.role
-        system = [System(role.instructions)] if role.instructions else []
+        system = [System(self.instructions)] if self.instructions else []
         system += [message for message in messages if isinstance(message, System)]
         # Without tools in the request, some providers refuse calls and results in the history.
         said = [

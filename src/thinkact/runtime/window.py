@@ -29,7 +29,7 @@ class Window:
         self.withheld = False
         """Whether the model needs the pager to see all of some result."""
         self._run, self._key, self._task = run, f"summary{run.effects}", task
-        self._first_turn = len(history)
+        self.first_turn = len(history)
         self._view: list[Message] = []
         self._tokens = 0
         self._summary, self._summarised = "", 0
@@ -53,7 +53,7 @@ class Window:
             if self._tokens > room:
                 await self._make_room(model, room)
         summary = [User(f"Notes on the work so far:\n{self._summary}")] if self._summary else []
-        start, first_turn = self._summarised, self._first_turn
+        start, first_turn = self._summarised, self.first_turn
         if start <= first_turn:
             return [*summary, *self._view[start:first_turn]], self._view[first_turn:]
         return [], [*summary, *self._view[start:]]
@@ -82,7 +82,7 @@ class Window:
         """From the least loss to the most, and no further than is needed."""
         goal, end = room * AFTER_SHRINKING, len(self._view)
         replies = (n for n in reversed(range(end)) if isinstance(self._view[n], Assistant))
-        latest = max(next(replies, 0), self._first_turn, self._summarised)  # the last round
+        latest = max(next(replies, 0), self.first_turn, self._summarised)  # the last round
         for place in range(self._summarised, latest):
             if self._tokens > goal:
                 self._cut(place, model, STUB_BYTES)
@@ -106,7 +106,7 @@ class Window:
             tokens += sizes.message_tokens(self._view[place])
             if tokens > keep:
                 break
-            if isinstance(self._view[place], Assistant if place >= self._first_turn else User):
+            if isinstance(self._view[place], Assistant if place >= self.first_turn else User):
                 point = min(point, place)
         return point
 

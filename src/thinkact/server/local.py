@@ -5,18 +5,15 @@ import contextlib
 import logging
 import sys
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Unpack
-
-from msgspec import structs
 
 from thinkact.agent import Agent, RunOptions
 from thinkact.core.errors import RunBusy, ThinkactError, UsageError
 from thinkact.core.events import ApprovalNeeded, Decided, Row, RunResumed, RunStarted
 from thinkact.core.history import Task
-from thinkact.core.messages import System
 from thinkact.core.results import Decisions, RunFailed
-from thinkact.driver import AT_REST, Driver
+from thinkact.driver import AT_REST
 from thinkact.fleet.holding import end, has_ended
 from thinkact.runtime import sessions
 from thinkact.runtime.approval import decision_rows
@@ -25,7 +22,6 @@ from thinkact.server.live import Batch, LiveJournal
 from thinkact.server.runs import Labels, Runs, check_edits
 from thinkact.stores import Lease
 from thinkact.stores.base import status_after
-from thinkact.strategies.handoffs import Handoffs
 
 SERVED = {"driven_by": "server"}
 GRACE_SECONDS = 2
@@ -161,7 +157,7 @@ class LocalRuns(Runs):
                 async with taken:
                     for row in announced or [journal.start]:
                         journal.publish(row)
-                    await _with_system_message(driver, journal).drive(journal)
+                    await driver.drive(journal)
             except RunFailed as failure:
                 log.warning("Run %r failed: %r", run_id, str(failure))
             except UsageError as error:
@@ -176,16 +172,6 @@ class LocalRuns(Runs):
         driven.task = asyncio.create_task(drive())
         self._driven[run_id] = driven
         return driven
-
-
-def _with_system_message(driver: Driver, journal: Journal) -> Driver:
-    """A client's system message joins the instructions. As history, it could be trimmed away."""
-    role, history = driver.role, journal.start.history
-    if not history or not isinstance(history[0], System) or isinstance(role.strategy, Handoffs):
-        return driver  # a network's members have their own instructions, and share the history
-    journal.start = structs.replace(journal.start, history=history[1:])
-    instructions = f"{role.instructions}\n\n{history[0].content}".strip()
-    return replace(driver, role=replace(role, instructions=instructions))
 
 
 async def _see_edits_taken(driven: _Driven, paths: set[str], position: int) -> None:

@@ -11,26 +11,27 @@ from thinkact.runtime.run import Run
 from thinkact.strategies.phrases import conclude, read_answer
 
 MODULES = """\
-- Say what is given, and what is asked.
-- Split the problem into smaller ones.
-- Solve a simpler case first.
-- Work backwards from the goal.
-- Name the unknowns, and write equations for them.
-- Keep track of a state as it changes, step by step.
-- List the cases, and rule them out one by one.
-- Look for a pattern, or for something that never changes.
-- Question the assumptions.
-- Look at it as each of the people involved would.
-- Weigh the options against each other, with their risks.
-- Recall a like problem and how it was solved.
-- Estimate the answer roughly.
-- Check the result against every condition."""
+Say what is given, and what is asked.
+Split the problem into smaller ones.
+Solve a simpler case first.
+Work backwards from the goal.
+Name the unknowns, and write equations for them.
+Keep track of a state as it changes, step by step.
+List the cases, and rule them out one by one.
+Look for a pattern, or for something that never changes.
+Question the assumptions.
+Look at it as each of the people involved would.
+Weigh the options against each other, with their risks.
+Recall a like problem and how it was solved.
+Estimate the answer roughly.
+Check the result against every condition."""
 
 SELECT = """\
 Task: {task}
 
-Do not solve it. Copy the three of these ways of thinking that suit it best:
-{modules}"""
+{modules}
+
+Do not solve the task. Which three of those ways suit it best? Give only their numbers."""
 ADAPT = """\
 Task: {task}
 
@@ -68,7 +69,10 @@ class SelfDiscover:
 
 
 async def _discover(run: Run, task: str) -> Json:
-    selected = await run.ask(SELECT.format(task=task, modules=MODULES))
+    modules = {str(n): line for n, line in enumerate(MODULES.splitlines(), 1)}
+    listed = "\n".join(f"{n}. {line}" for n, line in modules.items())
+    choice = await run.ask(SELECT.format(task=task, modules=listed))
+    selected = "\n".join(modules[n] for n in re.findall(r"\d+", choice) if n in modules) or choice
     adapted = await run.ask(ADAPT.format(task=task, selected=selected))
     return await run.ask(IMPLEMENT.format(adapted=adapted), read=_read_structure)
 

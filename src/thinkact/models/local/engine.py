@@ -5,6 +5,7 @@ crash in native code costs a restart and not the run.
 """
 
 import asyncio
+import os
 import secrets
 import subprocess
 import sys
@@ -20,6 +21,9 @@ from thinkact.models.local.header import Header
 
 REPORT = b"thinkact-report "  # starts the lines of the worker's output that are not its log
 LOG_LINES_KEPT = 12
+SPINS = (
+    "10000"  # by default a thread spins so long for another that a busy machine grinds to a halt
+)
 
 
 class Settings(Struct, frozen=True):
@@ -55,6 +59,7 @@ class Engine:
             [sys.executable, "-P", "-m", "thinkact.models.local.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            env={"GOMP_SPINCOUNT": SPINS, **os.environ},
             start_new_session=True,  # Ctrl-C is for us, and we may well carry on after it
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
