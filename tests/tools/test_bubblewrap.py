@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from support.ollama_server import described, ollama_server
-from thinkact import Agent, Limits
+from thinkact import Agent, Limits, RunFailed
 from thinkact.core.errors import SetupError, UsageError
 from thinkact.models import Ollama
 from thinkact.protocols import CodeProtocol
@@ -239,9 +239,8 @@ Agent(model, tools=[started], protocol=CodeProtocol(Bubblewrap())).run("q")
 
 def test_without_bubblewrap_nothing_runs(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    [seen] = by_tool(Bubblewrap(), "1")
-    assert not seen.ok
-    assert "apt install bubblewrap" in seen.content
+    with pytest.raises(RunFailed, match="apt install bubblewrap"):
+        by_tool(Bubblewrap(), "1")
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'No permissions to create namespace' >&2")
     (tmp_path / "bwrap").chmod(0o755)
     with pytest.raises(SetupError, match=r"(?s)No permissions.*user namespaces"):

@@ -22,6 +22,7 @@ _VARIABLES = "tools", "tool_names", "input", "agent_scratchpad", "chat_history"
 _ANY_LABEL = re.compile(
     r"^\W*(thought|action)\b|<tool_call|<function", re.IGNORECASE | re.MULTILINE
 )
+_ANSWER_LABEL = re.compile(r"\W*(final )?answer\b", re.IGNORECASE)
 _QUESTION_ECHO = 400  # characters; a longer task costs more to repeat than the reminder is worth
 
 
@@ -75,10 +76,9 @@ class TextProtocol(Protocol):
         if message.calls:  # the server recognised the action and took it out of the text
             return structs.replace(message, native=None)
         text = message.content
-        if (self.prompt or "").rstrip().endswith("Thought:{agent_scratchpad}"):
-            text = (
-                text if _ANY_LABEL.match(text) or not text.strip() else f"Thought: {text.lstrip()}"
-            )
+        opened = (self.prompt or "").rstrip().endswith("Thought:{agent_scratchpad}")
+        if opened and text.strip() and not (_ANY_LABEL.match(text) or _ANSWER_LABEL.match(text)):
+            text = f"Thought: {text.lstrip()}"  # the prompt wrote that label for the model
         step = read_step(text, scene.tools, cut_off=reply.cut_off)
         if step.problem and scene.closing and not reply.cut_off and not _ANY_LABEL.search(text):
             step = Assistant(text.strip()) if text.strip() else step  # nothing else was asked for
