@@ -185,6 +185,13 @@ def test_rewoo_makes_two_model_calls_for_any_number_of_tools():
     assert "<$1 or 10>" in prompts[1]
 
 
+def test_a_reference_may_name_a_field_after_its_tool():
+    tools = [tool(lambda: {"id": 7}, name="find_user"), search]
+    plan = "#E1 = find_user()\n#E2 = search(query=#E1.{}_id)"
+    for noun, status in ("user", "done"), ("order", "limit"):
+        assert run("rewoo", plan.format(noun), "ok", tools=tools)[0].status == status
+
+
 def test_rewoo_labels_an_answer_that_rests_on_a_failed_call():
     plan = "#E1 = add(a=1, b=1)\n#E2 = add(a=#E1.total, b=1)"
     assert run("rewoo", plan, "Final Answer: 3", tools=[add])[0].status == "limit"

@@ -16,7 +16,6 @@ from thinkact.strategies import plans
 from thinkact.strategies.phrases import (
     conclude,
     evidence,
-    labelled_answer,
     read_answer,
     require_positive,
     tool_list,
@@ -68,7 +67,7 @@ class LlmCompiler:
 
 
 def _read_joiner(text: str) -> tuple[str, str]:
-    replans = "replan:" in text.lower() and not labelled_answer(text)
+    replans = "replan:" in text.lower().partition("final answer")[0]
     return ("", text.strip()) if replans else (read_answer(text), "")
 
 

@@ -95,8 +95,13 @@ def _read_step(number: int, text: str, tools: Toolbox) -> Step:
 
 
 def _looked_up(reference: re.Match[str], results: Mapping[int, Observation]) -> Any:
-    value = results[int(reference[1])].value
+    result = results[int(reference[1])]
+    value = result.value
     for name, index, key in re.findall(r"""\.(\w+)|\[(\d+)\]|\[["'](.*?)["']\]""", reference[2]):
+        # The planner has seen no result: what find_employee calls `id`, it may call `employee_id`.
+        noun, _, field = name.partition("_")
+        if isinstance(value, dict) and name not in value and field and noun in result.tool:
+            name = field
         try:
             value = value[int(index) if index else name or key]
         except (LookupError, TypeError):
