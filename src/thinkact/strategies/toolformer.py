@@ -9,9 +9,11 @@ from functools import partial
 
 from thinkact.core.messages import Assistant, Call, Message, User
 from thinkact.core.toolbox import Toolbox
+from thinkact.protocols.loops import LoopGuard
 from thinkact.protocols.reader import read_call
 from thinkact.protocols.wording import spelt
 from thinkact.runtime.run import Run
+from thinkact.runtime.signals import LimitHit
 from thinkact.strategies.phrases import conclude, labelled_answer, shown, tool_list
 
 PROMPT = """\
@@ -42,7 +44,8 @@ class Toolformer:
         prompt = PROMPT.format(tools=tool_list(run, task), task=task, conclude=conclude(run))
         messages: list[Message] = [User(prompt)]
         prose: list[str] = []
-        while True:
+        loops = LoopGuard()
+        while not loops.stuck:
             read = partial(_up_to_a_call, tools=run.tools, may_end=bool(prose))
             text, call = await run.ask(messages, read=read, stop=[ARROW])
             prose.append(text.strip())
@@ -50,8 +53,10 @@ class Toolformer:
                 return labelled_answer(text) or " ".join(filter(None, prose))
             # A retry, since a model that starts its text over writes its calls again.
             result = await run.branch(call.name, retry=True).call(call.name, call.args)
+            loops.is_repeat(Assistant(calls=(call,)), [result])
             spliced = f"{text}[{spelt(call)} {ARROW} {shown(run, result.content)}]"
             messages += [Assistant(spliced), User(GO_ON.format(task=task, conclude=conclude(run)))]
+        raise LimitHit("loop")
 
 
 def _up_to_a_call(text: str, tools: Toolbox, may_end: bool) -> tuple[str, Call | None]:

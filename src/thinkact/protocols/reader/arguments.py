@@ -32,6 +32,7 @@ _NOTHING = re.compile(
 )
 _KEY = re.compile(
     r"""(?:[-*] )?(?:"(?=[\w-]++")|'(?=[\w-]++')|[`*]{0,2})([^\W\d][\w-]{0,63}+)["'`*]{0,2}"""
+    r"(?:: ?(?:str|int|float|bool|list|dict)\b[\w\[\] |]{0,40}+(?==))?"  # copied from the tool list
     r"[ \t]*+(=(?!=)|[:：])"
 )
 _SEPARATOR = re.compile(r"(?:[\s,;]++|#[^\n]*+)*+")
