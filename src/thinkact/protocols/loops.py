@@ -19,6 +19,7 @@ class LoopGuard:
     def __init__(self) -> None:
         self._seen: set[object] = set()
         self._repeats_in_a_row = 0
+        self.repeats = 0
 
     @property
     def stuck(self) -> bool:
@@ -36,6 +37,7 @@ class LoopGuard:
         repeat = exchanges <= self._seen
         self._seen |= exchanges
         self._repeats_in_a_row = self._repeats_in_a_row + 1 if repeat else 0
+        self.repeats += repeat
         return repeat
 
 

@@ -12,7 +12,9 @@ from thinkact.core.messages import Assistant, Message, Observation, System, User
 from thinkact.models.base import Listener, Reply, Request
 from thinkact.protocols import wording
 from thinkact.protocols.base import BEST_EFFORT, Protocol, Scene
+from thinkact.protocols.grammar import grammar
 from thinkact.protocols.labels import LabelSorter
+from thinkact.protocols.loops import REPEATED
 from thinkact.protocols.reader import read_step
 from thinkact.runtime.prompts import unreadable
 
@@ -64,7 +66,7 @@ class TextProtocol(Protocol):
             messages,
             stop=() if "no stop" in scene.memo else STOP,
             temperature=scene.temperature,
-            grammar=None if self.prompt or self.examples else wording.grammar(scene),
+            grammar=None if self.prompt or self.examples else grammar(scene),
             shared=shared,
             memo=scene.memo,
         )
@@ -128,6 +130,8 @@ class TextProtocol(Protocol):
         rendered = _as_text(message)
         task = scene.task.content
         if scene.small and isinstance(message, Observation) and len(task) <= _QUESTION_ECHO:
+            if message.content.endswith(REPEATED):  # reading the same result again only costs time
+                rendered = User(f"Observation: {REPEATED}")
             # A small model drifts to another question unless this one is the last thing it read.
             return (structs.replace(rendered, content=f"{rendered.content}\n\nQuestion: {task}"),)
         return (rendered,)

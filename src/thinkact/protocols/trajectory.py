@@ -14,6 +14,7 @@ from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Listener, Model, Reply, Request
 from thinkact.protocols.base import Protocol, Scene
 from thinkact.protocols.catalogue import Catalogue
+from thinkact.protocols.hints import guessed_identifier
 from thinkact.protocols.loops import REPEATED, LoopGuard
 from thinkact.protocols.pager import pager
 from thinkact.runtime import sizes
@@ -24,6 +25,7 @@ from thinkact.runtime.window import PAGER, Window
 
 _PROTOCOL_TOKENS = 500
 _SHAKE = 0.8
+_SMALL_REPEATS = 1
 _SMALLEST_WINDOW = 1024
 MAX_CALLS = 256
 SILENTLY_CUT = (
@@ -107,8 +109,13 @@ class Trajectory(Prompt):
             self._offer(*found)
         self._answer = next((Assistant(seen.content) for seen in observations if seen.final), None)
         *others, last = observations
-        if self._loops.is_repeat(step, observations):
-            last = structs.replace(last, remark=f"{last.remark} {REPEATED}".strip())
+        remark = REPEATED if self._loops.is_repeat(step, observations) else ""
+        if self._scene.small and not remark:
+            scene = self._scene
+            known = System(scene.instructions), *scene.before, scene.task, *self._window.messages
+            remark = guessed_identifier(step.calls[-1], last, known)
+        if remark:
+            last = structs.replace(last, remark=f"{last.remark} {remark}".strip())
         self._window.messages += [*others, last]
 
     def settled_turns(self) -> list[Message]:
@@ -127,13 +134,16 @@ class Trajectory(Prompt):
 
     async def request(self, model: Model) -> Request:
         scene = self._scene
+        if model.small and self._loops.repeating and self._loops.repeats > _SMALL_REPEATS:
+            raise LimitHit("loop")  # it will not recover, and answers better in a fresh prompt
         chosen: Protocol = self.run.scope.role.protocol
         self._protocol = chosen.suited_to(model)
         fixed = scene.remembered("fixed tokens", scene.offered, self._fixed_tokens)
         scene.history, scene.turns = await self._window.fit(model, fixed)
         scene.small = model.small
         # At temperature 0 a small model repeats a failed step word for word, even when told.
-        scene.temperature = _SHAKE if model.small and self._loops.repeating else self._temperature
+        shake = model.small and self._loops.repeating
+        scene.temperature = _SHAKE if shake else self._temperature
         if self._window.withheld:
             self._allow_paging()
         self._sent = self._protocol.request(scene)

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from thinkact.core.codec import to_text
 from thinkact.core.messages import Assistant, Call, Message, User
 from thinkact.core.tool import Tool
-from thinkact.protocols.base import Scene
 
 RULES = """\
 Answer the question, using tools to get facts and to compute. Work one step at a time.
 
 To use a tool, reply:
-Thought: what you have, and what you need next
+Thought: what you have, what you need next, and which tool gives it
 Action: tool_name(argument="value")
 
-Then stop. The result comes back as an Observation. When you know the answer, reply:
-Thought: what the observations show
+Then stop. The result comes back as an Observation. Read it yourself: picking from a list needs no \
+tool. As soon as the results answer the question, reply:
+Thought: what the results show
 Final Answer: the complete answer
 
 Use only the listed tools. Never invent a value that a tool can give you."""
@@ -31,22 +31,29 @@ FOLLOW_UP = (
 
 EXAMPLE = """\
 Tools:
-- get_book(book_id: str): A book's title and loan period.
-- find_loan(reader: str): What a reader has borrowed.
+- list_plots(gardener_id: str): A gardener's plots.
+- find_gardener(name: str): Find gardeners by name.
+- calculator(expression: str): Do arithmetic.
 
-Question: How many days may Ada keep her book?
-Thought: I have the name Ada. I need her loan, and find_loan gives it.
-Action: find_loan(reader="Ada")
-Observation: {"book_id":"B-17","renewed":false}
+Question: How large are Ada's sunny plots together?
+Thought: I have the name Ada. I need her id, and find_gardener gives it.
+Action: find_gardener(name="Ada")
+Observation: [{"id":"G7","name":"Ada Roy"}]
 
-Question: How many days may Ada keep her book?
-Thought: I have the book id B-17. I need its loan period, and get_book gives it.
-Action: get_book(book_id="B-17")
-Observation: {"title":"Tides","loan_days":21}
+Question: How large are Ada's sunny plots together?
+Thought: I have the id G7. I need her plots, and list_plots gives them.
+Action: list_plots(gardener_id="G7")
+Observation: [{"crop":"peas","sunny":true,"m2":18.5},{"crop":"mint","sunny":false,"m2":4},\
+{"crop":"corn","sunny":true,"m2":27}]
 
-Question: How many days may Ada keep her book?
-Thought: I have the loan period, 21 days. That answers the question.
-Final Answer: Ada may keep it for 21 days."""
+Question: How large are Ada's sunny plots together?
+Thought: I see that peas (18.5) and corn (27) are sunny. I need their sum, and calculator gives it.
+Action: calculator(expression="18.5 + 27")
+Observation: 45.5
+
+Question: How large are Ada's sunny plots together?
+Thought: I see that the sum is 45.5. That answers the question.
+Final Answer: They are 45.5 m2 together."""
 
 # Code in a string argument comes out as one broken line, so it is taught as a block.
 CODE_EXAMPLE = """\
@@ -77,29 +84,18 @@ CLOSING = "Start it with `Final Answer:`."
 _TURN = re.compile(r"^(?=(?:Question|Observation|Thought|Action|Final Answer) ?\d*:)", re.MULTILINE)
 
 
-def grammar(scene: Scene) -> str:
-    """Forces the labels and no more: a forced tool name steers a small model to the wrong tool."""
-    answer = '"Final Answer: " [^\\x00]+'
-    names = ["[A-Za-z0-9_.]{1,32}", *(to_text(tool.name) for tool in scene.offered)]
-    forms = [f'({" | ".join(names)}) "("']
-    forms += [to_text(f"{tool.name}\n```") for tool in scene.offered if _runs_python(tool)]
-    action = f'"Action: " ({" | ".join(forms)}) [^\\x00]+'
-    ending = f"{action} | {answer}" if scene.offered and not scene.closing else answer
-    return f'root ::= "Thought: " [^\\n]+ "\\n" ({ending})'
-
-
 def examples(tools: Sequence[Tool]) -> list[str]:
-    runners = [CODE_EXAMPLE.format(name=tool.name) for tool in tools if _runs_python(tool)]
+    runners = [CODE_EXAMPLE.format(name=tool.name) for tool in tools if runs_python(tool)]
     return [EXAMPLE, *runners[:1]]
 
 
-def _runs_python(tool: Tool) -> bool:
+def runs_python(tool: Tool) -> bool:
     takes_code = list(tool.schema["properties"]) == ["code"]
     return takes_code and "python" in f"{tool.name} {tool.summary}".lower()
 
 
 def described(tool: Tool) -> str:
-    if _runs_python(tool):
+    if runs_python(tool):
         return f"- {tool.name}: {' '.join(tool.summary.split())} Put the code in a block below it."
     lines = [f"- {tool.synopsis}: {' '.join(tool.summary.split())}".removesuffix(": ")]
     for name, entry in tool.schema["properties"].items():
