@@ -13,7 +13,7 @@ RULES = """\
 Answer a question by asking simple questions, one at a time. Reply with one line that starts with \
 `Follow up:`, and you get its answer. When those answers are enough: {conclude}"""
 
-EXAMPLE = [
+EXAMPLE: list[Message] = [
     User("Question: In which country was the painter of Guernica born?"),
     Assistant("Follow up: Who painted Guernica?"),
     User("Intermediate answer: Pablo Picasso."),
