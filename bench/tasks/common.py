@@ -2,6 +2,7 @@
 
 import ast
 import operator
+from datetime import date
 
 OPERATORS = {
     ast.Add: operator.add,
@@ -31,6 +32,16 @@ def _value(node):
         case ast.BinOp(left, op, right) if type(op) in OPERATORS:
             return OPERATORS[type(op)](_value(left), _value(right))
     raise ValueError(f"Unsupported expression: {ast.unparse(node)}")
+
+
+def days_between(start: str, end: str) -> int:
+    """Count the days from one date to another.
+
+    Args:
+        start: The earlier date, as YYYY-MM-DD.
+        end: The later date, as YYYY-MM-DD.
+    """
+    return (date.fromisoformat(end) - date.fromisoformat(start)).days
 
 
 def table(columns, *rows):

@@ -3,7 +3,7 @@
 from datetime import date
 
 from tasks import NOTHING, UNANSWERABLE, Task
-from tasks.common import calculator, get, search, table, total, where
+from tasks.common import calculator, days_between, get, search, table, total, where
 
 BUILDINGS = table("id name", (31, "Cedar Court"), (32, "Harbor View"), (33, "Maple House"))
 UNITS = table(
@@ -91,16 +91,6 @@ def list_repairs(unit_id: str) -> list[dict]:
         unit_id: Unit id.
     """
     return where(REPAIRS, unit_id=get(UNITS, unit_id)["id"])
-
-
-def days_between(start: str, end: str) -> int:
-    """Count the days from one date to another.
-
-    Args:
-        start: The earlier date, as YYYY-MM-DD.
-        end: The later date, as YYYY-MM-DD.
-    """
-    return (date.fromisoformat(end) - date.fromisoformat(start)).days
 
 
 TOOLS = [

@@ -3,7 +3,7 @@
 from datetime import date
 
 from tasks import NOTHING, UNANSWERABLE, Task
-from tasks.common import calculator, column, get, search, table, total, where
+from tasks.common import calculator, column, days_between, get, search, table, total, where
 
 CUSTOMERS = table(
     "id name city",
@@ -88,16 +88,6 @@ def get_shipment(order_id: int) -> dict:
 def list_products() -> list[dict]:
     """Return every product with its SKU, price and stock."""
     return list(PRODUCTS.values())
-
-
-def days_between(start: str, end: str) -> int:
-    """Count the days from one date to another.
-
-    Args:
-        start: The earlier date, as YYYY-MM-DD.
-        end: The later date, as YYYY-MM-DD.
-    """
-    return (date.fromisoformat(end) - date.fromisoformat(start)).days
 
 
 TOOLS = [

@@ -1,9 +1,7 @@
 """Train journeys and bookings. The data and the tasks are model-written."""
 
-from datetime import date
-
 from tasks import NOTHING, UNANSWERABLE, Task
-from tasks.common import calculator, get, search, table, where
+from tasks.common import calculator, days_between, get, search, table, where
 
 STATIONS = table(
     "id name",
@@ -94,16 +92,6 @@ def railcard_discount(card: str) -> int:
         card: student, senior or family.
     """
     return get(RAILCARDS, card.lower())
-
-
-def days_between(start: str, end: str) -> int:
-    """Count the days from one date to another.
-
-    Args:
-        start: The earlier date, as YYYY-MM-DD.
-        end: The later date, as YYYY-MM-DD.
-    """
-    return (date.fromisoformat(end) - date.fromisoformat(start)).days
 
 
 TOOLS = [

@@ -21,6 +21,11 @@ def to_text(value: object) -> str:
     return dumps(value).decode()
 
 
+def as_stored(value: object) -> Any:
+    """The value as a resumed run would read it back, which is what a live run must get too."""
+    return msgspec.json.decode(dumps(value))
+
+
 def well_formed(text: str) -> str:
     """Joins surrogate pairs that arrived in halves, and replaces the halves that stay alone."""
     if text.isascii():

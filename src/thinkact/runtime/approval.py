@@ -4,9 +4,7 @@ import inspect
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import json
-
-from thinkact.core.codec import Json, dumps
+from thinkact.core.codec import Json, as_stored
 from thinkact.core.context import Context, is_context
 from thinkact.core.errors import UsageError
 from thinkact.core.events import ApprovalNeeded, Decided, Row
@@ -63,7 +61,7 @@ def _row(item: ApprovalNeeded, decision: object) -> Decided:
         case True:
             return Decided("run", item.args, path=item.path)
         case dict():
-            return Decided("run", json.decode(dumps(decision)), path=item.path)
+            return Decided("run", as_stored(decision), path=item.path)
         case Completed(result):
             return Decided("completed", observation=observe(result), path=item.path)
         case False | str() if item.reason == "interrupted":

@@ -5,9 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from msgspec import json
-
-from thinkact.core.codec import Json, dumps
+from thinkact.core.codec import Json, as_stored
 from thinkact.core.events import Noted, Row
 from thinkact.core.messages import Message, Observation, System
 
@@ -40,7 +38,7 @@ class RunHost:
         return *instructions, *journal.start.history, journal.start.task
 
     def note(self, key: str, value: Any) -> None:
-        value = json.decode(dumps(value))
+        value = as_stored(value)
         self.notes(key).append(value)
         self.unsaved_notes.append(Noted(key, value, path=self._caller.scope.path))
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 from msgspec import json
 from typing_extensions import TypeVar
 
-from thinkact.core.codec import Json, dumps, well_formed
+from thinkact.core.codec import Json, as_stored, dumps, well_formed
 from thinkact.core.context import Context
 from thinkact.core.errors import Diverged, Unusable
 from thinkact.core.events import BranchStarted, Noted, Notice, Recorded
@@ -99,7 +99,7 @@ class Run:
     ) -> Observation:
         """Whatever goes wrong with the call comes back in the observation."""
         path = self.next_path()
-        call = Call(tool, json.decode(dumps(args or {})), call_id(self.id, path))
+        call = Call(tool, as_stored(args or {}), call_id(self.id, path))
         return await ToolEffect(self, path, call, tools or self.tools).perform()
 
     async def act(self, calls: Sequence[Call], tools: Toolbox | None = None) -> list[Observation]:
@@ -123,7 +123,7 @@ class Run:
             return recorded.value
         if self.execution.replaying:
             raise Diverged(f"The code asks for {name!r} at {path}, which is not recorded.")
-        value = json.decode(dumps(await resolved(function())))
+        value = as_stored(await resolved(function()))
         journal.append(Recorded(name, value, path=path))
         await journal.flush()
         return value
