@@ -10,6 +10,7 @@ import xllamacpp
 
 from thinkact.models.local.header import read_header
 from thinkact.models.local.weights import obtain
+from thinkact.models.local.worker import TOKENS_AT_ONCE
 
 WINDOW = 16384  # ten steps of smolagents do not fit in half of it
 
@@ -22,6 +23,8 @@ def main(name):
     params.n_ctx, params.n_parallel = min(WINDOW, header.window), 1
     threads = loky.cpu_count(only_physical_cores=True)
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    params.n_ubatch = TOKENS_AT_ONCE  # both as thinkact's own engine has them on a CPU
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [json.loads(input())]
     params.ui, params.verbosity = False, 1
     params.enable_reasoning = 0

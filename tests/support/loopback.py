@@ -60,7 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = response.body
         if isinstance(body, dict | list):
             body = json.dumps(body)
-        self.send_response(response.status)
+        self.send_response_only(response.status)
         for name, value in {"content-type": response.content_type, **response.headers}.items():
             self.send_header(name, value)
         if isinstance(body, str | bytes):

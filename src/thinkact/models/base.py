@@ -82,6 +82,10 @@ class Learned:
     """What a server has shown about a model, by its errors or its own description."""
 
     quirks: set[str] = field(default_factory=set)
+    server: str = ""
+    """What it calls itself."""
+    described: bool = False
+    """Whether it has been asked about the model."""
     window: int | None = None
     small: bool = False
     refuses_tools: bool = False

@@ -133,6 +133,27 @@ class HttpModel(Model):
                 self._remember(guesses)  # only now: a guess that did not help must not stick
                 return reply
 
+    async def inquire(self, path: str, json: Json | None = None) -> tuple[int, bytes] | None:
+        """The status and the body from another path of the server, or `None` if it is down."""
+        import aiohttp  # slow to import, and not every run needs it
+
+        try:
+            async with (
+                connections() as pool,
+                pool.session.request(
+                    "POST" if json else "GET",
+                    endpoint(self.base_url.removesuffix(self.path), path).url,
+                    json=json,
+                    headers=self._request_headers(),
+                    proxy=self.proxy,
+                    allow_redirects=False,
+                    timeout=aiohttp.ClientTimeout(min(CONNECT_SECONDS, self.timeout)),
+                ) as response,
+            ):
+                return response.status, await response.read()
+        except (aiohttp.ClientError, TimeoutError):
+            return None
+
     def _rewritten(self, request: Request, streamed: bool, quirks: Quirks) -> bytes:
         return self.body(request, self.fields(request, streamed, quirks), quirks)
 
@@ -153,6 +174,7 @@ class HttpModel(Model):
                         timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
                     ) as response,
                 ):
+                    self.learned.server = response.headers.get("server", "")
                     await read_response(
                         response, reader, listener, deadline, self.stall_seconds, self.timeout
                     )

@@ -134,7 +134,8 @@ class ModelEffect:
         switched = False
         while True:
             try:
-                return await self._once(model)
+                if replied := await self._once(model):
+                    return replied
             except Overflow as overflow:
                 if not self.prompt.shrink(overflow):
                     raise Overflow(
@@ -143,14 +144,19 @@ class ModelEffect:
                     ) from overflow
                 self._announce_retry("The request was too long for the model. Shrinking it.")
             except ToolsRefused:
-                if switched or self.run.scope.role.protocol.name != "auto":
+                if switched or not self._may_switch:
                     raise
                 switched = model.learned.refuses_tools = True
                 self._announce_retry(f"{model} takes no tool calls. Using the text protocol.")
 
-    async def _once(self, model: Model) -> ModelReplied:
+    @property
+    def _may_switch(self) -> bool:
+        return bool(self.run.scope.role.protocol.name == "auto")
+
+    async def _once(self, model: Model) -> ModelReplied | None:
+        """`None` if the reply showed that the model has to be asked in another way."""
         run, journal = self.run, self.run.execution.journal
-        request = await self.prompt.request(model)
+        was_small, request = model.small, await self.prompt.request(model)
         for hooks in run.scope.hooks:
             if hooks.before_model:
                 change = hooks.before_model(request, run.context(self.path))
@@ -167,6 +173,9 @@ class ModelEffect:
         charge = Charge(
             model.provider, model.name, reply.tokens or _estimate(request, reply), model.price
         )
+        if model.small and not was_small and request.tools and self._may_switch:
+            self._announce_retry(f"{model} is a small model. Using the text protocol.", 0, charge)
+            return None
         try:
             message = await self._reviewed(self.prompt.read(_with_reasoning_apart(reply)))
         except Exception as error:  # the reply is not used, but it was paid for
@@ -220,8 +229,8 @@ class ModelEffect:
             taken.add(calls[number].id)
         return structs.replace(message, calls=tuple(calls))
 
-    def _announce_retry(self, reason: str, wait: float = 0) -> None:
-        self.run.execution.journal.append(ModelRetried(reason, wait, path=self.path))
+    def _announce_retry(self, reason: str, wait: float = 0, charge: Charge | None = None) -> None:
+        self.run.execution.journal.append(ModelRetried(reason, wait, charge, path=self.path))
         if self.follower:
             self.follower.restart()
 

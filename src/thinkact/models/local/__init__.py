@@ -27,7 +27,6 @@ class Local(OpenAIChat):
     """
 
     provider: ClassVar[str] = "local"
-    takes_grammar: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -54,6 +53,14 @@ class Local(OpenAIChat):
         self.learned = Learned(window=window, small=True)
         self._settings = Settings(_located(self.name), window, threads, gpu_layers)
         self._engine: Engine | None = None
+
+    @property
+    def on_llama_cpp(self) -> bool:
+        return True
+
+    @property
+    def _takes_grammar(self) -> bool:
+        return True  # the engine has thinking off
 
     @property
     def proxy(self) -> None:

@@ -6,11 +6,12 @@ On a CPU, reading the instructions and the tools takes longer than all the rest 
 import contextlib
 import hashlib
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from thinkact.core.codec import dumps
+from thinkact.core.messages import Message
 from thinkact.models.base import Reply, Request
 from thinkact.models.local.engine import Engine
 from thinkact.transport import connections
@@ -22,16 +23,14 @@ async def load_prefix(
     engine: Engine, request: Request, send: Callable[[Request], Awaitable[Reply]]
 ) -> None:
     """Only ever a saving: the engine compares tokens, and reads whatever it does not have."""
-    prefix = request.messages[: request.shared]
-    name = hashlib.sha256(dumps([prefix, request.tools])).hexdigest()[:24]
-    if not (prefix and engine.prefix_folder) or name in engine.prefixes:
-        return
-    engine.prefixes.add(name)
-    file = Path(engine.prefix_folder, name)
-    with contextlib.suppress(OSError):
+
+    async def load(prefix: Sequence[Message], *shorter: Sequence[Message]) -> None:
+        file = Path(engine.prefix_folder, _name(prefix, request))
         if await _slot(engine, "restore", file):
             os.utime(file)
             return
+        if shorter:
+            await load(*shorter)
         read = await send(replace(request, messages=prefix, max_tokens=1, grammar=None, memo={}))
         draft = file.with_suffix(f".{os.getpid()}")
         # If another run got in between, the engine now holds that run's text.
@@ -40,6 +39,17 @@ async def load_prefix(
         draft.unlink(missing_ok=True)
         for old in sorted(file.parent.iterdir(), key=os.path.getmtime)[:-FILES_KEPT]:
             old.unlink()
+
+    prefix = request.messages[: request.shared]
+    if engine.prefix_folder and (name := _name(prefix, request)) not in engine.prefixes:
+        engine.prefixes.add(name)
+        with contextlib.suppress(OSError):
+            # Up to their last question, the examples serve agents with other tools too.
+            await load(*filter(None, [prefix, prefix[:-2]]))
+
+
+def _name(prefix: Sequence[Message], request: Request) -> str:
+    return hashlib.sha256(dumps([prefix, request.tools])).hexdigest()[:24]
 
 
 async def _slot(engine: Engine, action: str, file: Path) -> int:

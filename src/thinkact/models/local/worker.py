@@ -20,6 +20,7 @@ from thinkact.models.local.weights import obtain
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 PROMPT_CACHE_MIB = 2048  # for the conversations that are waiting their turn
+TOKENS_AT_ONCE = 128  # without flash attention, each takes memory for the whole window
 WARNINGS_AND_ERRORS = 2
 
 
@@ -56,6 +57,10 @@ def _serve(weights: Path, header: Header, settings: Settings, key: str) -> None:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     if settings.gpu_layers is not None:  # else as many as fit, where the build has a GPU
         params.n_gpu_layers = settings.gpu_layers
+    if settings.gpu_layers == 0 or all(one["name"] == "CPU" for one in xllamacpp.get_device_info()):
+        # On a CPU, flash attention is slow to read the few dozen tokens that a step adds.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        params.n_ubatch = TOKENS_AT_ONCE
 
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
     params.ui = False

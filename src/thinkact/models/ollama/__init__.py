@@ -11,14 +11,12 @@ from thinkact.core.errors import ModelError
 from thinkact.core.usage import Price
 from thinkact.models.base import SMALL_UP_TO, Learned, Request
 from thinkact.models.encoded import Encoded, json_body
-from thinkact.models.endpoint import endpoint
 from thinkact.models.faults import Fault
-from thinkact.models.http import CONNECT_SECONDS, HttpModel
+from thinkact.models.http import HttpModel
 from thinkact.models.ollama.description import Description
 from thinkact.models.ollama.host import PORT, host_url
 from thinkact.models.ollama.wire import OllamaReader, OllamaWriter
 from thinkact.models.quirks import Quirks
-from thinkact.transport import connections
 
 WINDOW = 16_384  # Ollama takes the memory for all of it at once, and the longest can be 100 GB
 
@@ -74,25 +72,10 @@ class Ollama(HttpModel):
 
     async def _describe(self) -> Description | None:
         """`None` if it is worth asking again. The chat request will report what is wrong."""
-        import aiohttp  # slow to import, and not every run needs it
-
-        try:
-            async with (
-                connections() as pool,
-                pool.session.post(
-                    endpoint(self.base_url.removesuffix(self.path), "/api/show").url,
-                    json={"model": self.name},
-                    headers=self._request_headers(),
-                    proxy=self.proxy,
-                    allow_redirects=False,
-                    timeout=aiohttp.ClientTimeout(min(CONNECT_SECONDS, self.timeout)),
-                ) as response,
-            ):
-                body = await response.read()
-        except (aiohttp.ClientError, TimeoutError):
+        if not (answer := await self.inquire("/api/show", {"model": self.name})):
             return None
-        not_pulled = response.status == 404 and self.name.encode() in body
-        if not_pulled or response.status in (401, 429, 502, 503):
+        status, body = answer
+        if status in (401, 429, 502, 503) or (status == 404 and self.name.encode() in body):
             return None
         try:
             return msgspec.json.decode(body, type=Description)
@@ -104,8 +87,9 @@ class Ollama(HttpModel):
         think = False if can_think and self.small else None
         optional = quirks.accepted({"think": think, "format": request.schema} | self._extra)
         thinks = can_think if optional.get("think") is None else optional["think"]
+        greedy = self.small and not self._description.sets_temperature
         options: Json = {
-            "temperature": request.temperature,
+            "temperature": request.temperature or 0 if greedy else request.temperature,
             "num_predict": request.max_tokens,
             "stop": None if thinks else list(request.stop) or None,  # it would fire in the thinking
         }

@@ -38,6 +38,10 @@ class Description(Struct, frozen=True):
         return int(found[1]) if found else None
 
     @property
+    def sets_temperature(self) -> bool:
+        return bool(re.search(r"^temperature ", self.parameters, re.MULTILINE))
+
+    @property
     def parameter_count(self) -> float | None:
         found = _COUNT.fullmatch(self.details.parameter_size)
         rounded = float(found[1]) * 1000 ** " KMBT".index(found[2]) if found else None

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from thinkact.core.codec import Json
-from thinkact.models.base import Listener, Reply, Request
+from thinkact.models.base import SMALL_UP_TO, Listener, Reply, Request
 from thinkact.models.encoded import Encoded, json_body
 from thinkact.models.faults import Fault
 from thinkact.models.http import HttpModel
+from thinkact.models.openai_chat import llama_cpp
 from thinkact.models.openai_chat.reader import ChatReader
 from thinkact.models.openai_chat.writer import ChatWriter, refused_form
 from thinkact.models.quirks import Quirks
@@ -22,8 +23,22 @@ class OpenAIChat(HttpModel):
     url_variables: ClassVar[tuple[str, ...]] = ("OPENAI_BASE_URL", "OPENAI_API_BASE")
     key_variable: ClassVar[str] = "OPENAI_API_KEY"
     path: ClassVar[str] = "/chat/completions"
-    takes_grammar: ClassVar[bool] = False
-    """Whether the server is known to enforce a GBNF `grammar`, as llama.cpp does."""
+
+    @property
+    def on_llama_cpp(self) -> bool:
+        return self.learned.server == llama_cpp.SERVER
+
+    async def prepare(self) -> None:
+        """Only a server that has shown itself to be llama.cpp is sent a request for this."""
+        learned = self.learned
+        if (
+            self.on_llama_cpp
+            and not learned.described
+            and (answer := await self.inquire("/models"))
+        ):
+            meta = llama_cpp.read_meta(answer[1], self.name)
+            learned.described, learned.small = True, 0 < meta.n_params <= SMALL_UP_TO
+            learned.window = learned.window or meta.n_ctx or None
 
     def settings(self, request: Request) -> Json:
         """The body's fields, other than the messages, the tools and those for streaming."""
@@ -36,13 +51,21 @@ class OpenAIChat(HttpModel):
         wanted |= {name: value for name, value in self.options.items() if name in _SAMPLING}
         if request.tools and request.tool_choice == "none":
             wanted["tool_choice"] = "none"
-        if request.grammar and self.takes_grammar:
+        if self.on_llama_cpp and self.small:
+            wanted |= llama_cpp.NO_THINKING | {"temperature": wanted["temperature"] or 0}
+        if request.grammar and self._takes_grammar:
             wanted["grammar"] = request.grammar
         elif request.schema:
             answer = {"name": "answer", "schema": request.schema}
             wanted["response_format"] = {"type": "json_schema", "json_schema": answer}
         wanted |= self.options.get("extra", {})
         return {name: value for name, value in wanted.items() if value is not None}
+
+    @property
+    def _takes_grammar(self) -> bool:
+        """It would leave no room for thinking, which a larger model or the user may want."""
+        own_template = llama_cpp.NO_THINKING.keys() & self.options.get("extra", {}).keys()
+        return self.on_llama_cpp and self.small and not own_template
 
     def fields(self, request: Request, streamed: bool, quirks: Quirks) -> Json:
         fields = self.settings(request)
@@ -74,6 +97,8 @@ class OpenAIChat(HttpModel):
 
     async def reply(self, request: Request, listener: Listener | None = None) -> Reply:
         reply = await super().reply(request, listener)
+        if self.on_llama_cpp:
+            await self.prepare()
         if request.stop and not reply.cut_off and _only_reasoned(reply):
             self.learned.quirks.add("no stop")  # it fired inside the reasoning
         return reply
