@@ -2,43 +2,218 @@
 
 import pytest
 
-from thinkact import Agent
+from support.chat import chat_server, completion
+from support.loopback import Response
+from thinkact import Agent, tool
+from thinkact.core.messages import Call
+from thinkact.models import OpenAIChat
+from thinkact.protocols import TextProtocol
 from thinkact.testing import ScriptedModel
 
-
-def orders(customer_id: str) -> list:
-    return {"C1": ["a lamp"]}.get(customer_id, [])
-
-
-def act(customer_id):
-    return f'Thought: Look.\nAction: orders(customer_id="{customer_id}")'
+DONE = "Thought: Done.\nFinal Answer: Done."
+ORDERS = [{"id": "K1", "item": "lamp, red", "total": 30}, {"id": "K2", "item": "007", "total": 4.5}]
+PAGES = {name: f"{name}: {'It is a long paragraph. ' * 9}" for name in ("Ash", "Elm", "Oak")}
 
 
-def last_heard(*replies, small=True, task="What did Ada Roy, or C2, order?"):
-    model = ScriptedModel(*replies, small=small)
-    result = Agent(model, [orders], protocol="text").run(task)
-    return result, [request.messages[-1].content for request in model.requests], model
+def find_customer(name: str) -> list:
+    return [{"id": "C1", "name": name}]
+
+
+def list_orders(customer_id: str) -> list:
+    return {"C1": ORDERS}.get(customer_id, [])
+
+
+def get_order(order_id: str) -> dict:
+    return next(order for order in ORDERS if order["id"] == order_id)
+
+
+def cancel_order(order_id: str) -> str:
+    """The order is cancelled."""
+    return "Cancelled."
+
+
+def calculator(expression: str) -> int:
+    return 0
+
+
+def days_until(day: str) -> int:
+    return 0
+
+
+def search(query: str) -> str:
+    return "\n\n".join(text for name, text in PAGES.items() if name in query)
+
+
+SHOP = [list_orders, get_order, cancel_order, find_customer, calculator, days_until]
+ORDERS_LISTED = 'find_customer(name="Ada Roy")', 'list_orders(customer_id="C1")'
+
+
+def run(*calls, tools=SHOP, task="What did Ada Roy order?", small=True, **options):
+    """The result, the last message of each request, and the requests."""
+    replies = [f"Thought: Look.\nAction: {call}" for call in calls]
+    model = ScriptedModel(*replies, DONE, small=small)
+    result = Agent(model, tools, **{"protocol": "text"} | options).run(task)
+    return result, [request.messages[-1].content for request in model.requests], model.requests
+
+
+def made(result):
+    return [seen.tool for step in result.steps for seen in step.observations]
+
+
+@pytest.mark.parametrize("given", ["C9", "Ada Roy", "Ada"])
+def test_a_made_up_id_is_not_run_and_the_lookup_is_the_only_choice(given):
+    result, heard, requests = run(f'list_orders(customer_id="{given}")', ORDERS_LISTED[0])
+    assert made(result) == ["find_customer"]
+    assert heard[1].endswith("Which call helps next: find_customer(name)?")
+    assert "list_orders" not in requests[1].grammar
+    assert len(requests[1].messages) == len(requests[0].messages)  # the mistake is not shown
+    assert "Which call" not in "".join(message.content for message in requests[2].messages)
+
+
+def test_a_call_that_the_model_insists_on_is_run():
+    result, heard, _ = run(*['list_orders(customer_id="C9")'] * 2)
+    assert made(result) == ["list_orders"]
+    assert '"C9" is not a real customer_id' in heard[2]
 
 
 @pytest.mark.parametrize(
-    ("given", "small", "hinted"),
+    "wrong",
     [
-        ("C9", True, True),
-        ("Ada Roy", True, True),
-        ("C2", True, False),
-        ("C1", True, False),
-        ("C9", False, False),
+        'list_orders(customer_id="K1")',
+        'calculator(expression="3 * 50")',
+        'calculator(expression="price * 2")',
+        'days_until(day="2023-10-01")',
     ],
 )
-def test_an_id_that_was_guessed_in_vain_is_pointed_out(given, small, hinted):
-    _, heard, _ = last_heard(act(given), "Final Answer: Nothing.", small=small)
-    assert ("is not a real customer_id" in heard[1]) == hinted
+def test_only_tools_that_read_are_suggested(wrong):
+    result, heard, requests = run(*ORDERS_LISTED, wrong)
+    assert made(result) == ["find_customer", "list_orders"]
+    assert "Which call helps next: get_order(order_id)" in heard[3]
+    assert "cancel_order" not in heard[3] + requests[3].grammar
+
+
+@pytest.mark.parametrize(
+    ("task", "right"),
+    [
+        ("What did customer C2 order?", 'list_orders(customer_id="C2")'),
+        ("What did zoe_b order?", 'list_orders(customer_id="zoe_b")'),
+        ("Add them up.", 'calculator(expression="(30 + 4.5) / 100")'),
+        ("Take 15% off.", 'calculator(expression="round(30 * 0.85)")'),
+        ("Add 1,250 to it.", 'calculator(expression="30 + 1250")'),
+        ("How long until 9 March?", 'days_until(day="2031-03-09")'),
+        ("Cancel the first.", 'cancel_order(order_id="K1")'),
+    ],
+)
+def test_an_argument_with_a_source_is_never_doubted(task, right):
+    result, _, _ = run(*ORDERS_LISTED, right, task=f"See Ada Roy. {task}")
+    assert len(made(result)) == 3
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"small": False}, {"tools": [list_orders]}, {"protocol": TextProtocol(examples=[])}],
+    ids=["a large model", "no lookup", "the user's own examples"],
+)
+def test_nothing_is_held_back_from(options):
+    result, _, _ = run('list_orders(customer_id="C1")', **options)
+    assert made(result) == ["list_orders"]
+
+
+def test_a_run_with_a_doubted_call_resumes_and_replays(tmp_path):
+    tools = [find_customer, tool(list_orders, approve=True)]
+    calls = 'list_orders(customer_id="C9")', *ORDERS_LISTED
+    paused, _, _ = run(*calls, tools=tools, store=tmp_path / "runs.db")
+    agent = Agent(ScriptedModel(DONE, small=True), tools, store=tmp_path / "runs.db")
+    result = agent.resume(paused.id, {paused.pending[0].id: True})
+    assert (result.status, made(result)) == ("done", ["find_customer", "list_orders"])
+
+
+def test_records_are_shown_a_line_each_and_stored_as_they_came():
+    result, heard, _ = run(*ORDERS_LISTED, task="Which order was largest?")
+    assert heard[2] == (
+        'Observation: 2 results\n- id=K1, item="lamp, red", total=30\n'
+        '- id=K2, item="007", total=4.5\n\nList each value before you pick one.\n\n'
+        "Question: Which order was largest?"
+    )
+    assert result.steps[1].observations[0].value == ORDERS
+
+
+def test_names_are_forced_only_where_no_tool_seems_to_have_side_effects():
+    assert "| word " in run()[2][0].grammar
+    assert "| word " not in run(tools=[find_customer, list_orders])[2][0].grammar
+
+
+def test_examples_suit_the_tools():
+    def opening(tools):
+        return "\n".join(message.content for message in run(tools=tools)[2][0].messages)
+
+    assert "customer_id: Get it from find_customer." in opening(SHOP)
+    assert "Viaduct" not in opening(SHOP)
+    assert "Viaduct" in opening([search])
+    assert "gardener" not in opening([search])
+
+
+def test_a_search_shows_no_paragraph_twice_and_ends_when_it_brings_nothing_new():
+    queries = (f'search(query="{query}")' for query in ("Ash Elm", "Elm Oak", "Oak Ash"))
+    result, heard, requests = run(*queries, tools=[search])
+    assert ("Elm:" in heard[2], "Oak:" in heard[2], "Oak:" in heard[3]) == (False, True, False)
+    assert "Action" not in requests[3].grammar
+    assert result.status == "done"
+
+
+def test_an_answer_with_a_year_that_no_search_gave_is_sent_back_once():
+    replies = 'Action: search(query="Ash")', "Final Answer: 1947", "Final Answer: 1948"
+    model = ScriptedModel(*replies, small=True)
+    assert Agent(model, [search]).run("When?").answer == "1948"
+    assert model.requests[2].messages[-1].content.endswith("next: search(query)?")
 
 
 def test_a_repeat_is_resampled_and_a_second_one_ends_in_a_fresh_prompt():
-    result, heard, model = last_heard(*[act("C1")] * 3, "A lamp.")
-    assert (result.status, result.reason, result.answer) == ("limit", "loop", "A lamp.")
+    result, heard, requests = run(*['list_orders(customer_id="C1")'] * 3, tools=[list_orders])
+    assert (result.status, result.reason, result.answer) == ("limit", "loop", "Done.")
     assert "same call" in heard[2]
-    assert "a lamp" not in heard[2]
-    assert [request.temperature for request in model.requests[:3]] == [None, None, 0.8]
-    assert len(model.requests[3].messages) == 1
+    assert "lamp" not in heard[2]
+    assert [request.temperature for request in requests[:3]] == [None, None, 0.8]
+    assert len(requests[3].messages) == 1
+
+
+def llama_cpp(serve, parameters):
+    def answer(request):
+        if request.path == "/models":
+            return Response(
+                {"data": [{"id": "x", "meta": {"n_params": parameters, "n_ctx": 4096}}]}
+            )
+        reply = completion({"content": "First I will plan." if "tools" in request.json else DONE})
+        return Response(reply.body, headers={"server": "llama.cpp"})
+
+    return serve(answer)
+
+
+def test_a_llama_cpp_server_is_asked_once_whether_its_model_is_small(serve):
+    server = llama_cpp(serve, 3_000_000_000)
+    agent = Agent(OpenAIChat("any", base_url=server.url), [find_customer])
+    assert [agent.run("q").answer for _ in range(2)] == ["Done.", "Done."]
+    assert [request.method for request in server.requests] == ["POST", "GET", "POST", "POST"]
+    body = server.requests[-1].json
+    assert (body["temperature"], body["chat_template_kwargs"]) == (0, {"enable_thinking": False})
+    assert "find_customer" in body["grammar"]
+
+
+@pytest.mark.parametrize(("parameters", "options"), [(70 * 10**9, {}), (10**9, {"small": False})])
+def test_a_large_model_on_llama_cpp_keeps_its_first_reply(serve, parameters, options):
+    server = llama_cpp(serve, parameters)
+    model = OpenAIChat("any", base_url=server.url, **options)
+    assert Agent(model, [find_customer]).run("q").answer == "First I will plan."
+    assert model.window == 4096
+
+
+def test_the_users_temperature_stands(serve):
+    server = llama_cpp(serve, 10**9)
+    Agent(OpenAIChat("any", base_url=server.url, temperature=0.4), [find_customer]).run("q")
+    assert server.requests[-1].json["temperature"] == 0.4
+
+
+def test_another_server_is_asked_nothing(serve):
+    server = chat_server(serve, Call("find_customer", {"name": "Ada"}), "Done.")
+    Agent(OpenAIChat("any", base_url=server.url), [find_customer]).run("q")
+    assert [request.method for request in server.requests] == ["POST", "POST"]

@@ -18,6 +18,15 @@ BEST_EFFORT = (
 )
 
 
+@dataclass(frozen=True)
+class Choices:
+    """The few calls that a small model is to choose from, at one step."""
+
+    question: str
+    tools: tuple[Tool, ...]
+    may_answer: bool
+
+
 @dataclass(slots=True)
 class Scene:
     """All that the model is to be shown at one step, in this order."""
@@ -37,6 +46,7 @@ class Scene:
     closing: bool = False
     """Whether to ask for a best effort, with no more tool use."""
     small: bool = False
+    choices: Choices | None = None
     temperature: float | None = None
     memo: dict[Any, Any] = field(default_factory=dict)
     """Lasts from step to step."""
@@ -82,6 +92,11 @@ class Protocol(ABC):
     def listener(self, hear: Listener) -> Listener:
         """Sorts a reply that is being written into thought and answer."""
         return hear
+
+    @property
+    def takes_aids(self) -> bool:
+        """Whether its words are ours, so that a small model's `Scene.choices` may be added."""
+        return False
 
     def suited_to(self, model: Model) -> "Protocol":
         return self

@@ -18,7 +18,7 @@ FROM_FINDINGS = """\
 
 Question: {task}
 
-No more tools can be used. Give your best answer from the results above. \
+No more tools can be used. Give your best answer from the results above, briefly. \
 If they do not hold the answer, say so. {format}"""
 
 _ANSWER_LABEL = re.compile(r"^\W*Final Answer\W*:\**", re.IGNORECASE | re.MULTILINE)

@@ -1,32 +1,63 @@
 """The shape of a text-protocol step, as GBNF, for a server that can hold a model to it.
 
 Left free after `Action:`, a small model goes on thinking there, and makes up calls as it does.
-Only the shape is forced. A model that is denied the tool it wants is steered to a tool that it did
-not want, and that one may have side effects.
+A model that is denied the tool it wants is steered to one that it did not want. So names are
+forced only where none of them seems to have side effects.
 """
 
-from thinkact.core.codec import to_text
-from thinkact.protocols.base import Scene
-from thinkact.protocols.wording import runs_python
+from collections.abc import Sequence
 
-_VALUES = r"""
+from thinkact.core.codec import dumps
+from thinkact.core.tool import Tool
+from thinkact.protocols.aids.roles import runs_python, seems_to_read
+from thinkact.protocols.base import Choices
+
+_PARTS = r"""
 thought ::= "Thought: " [^\n]{1,400} "\n"
 answer ::= "Final Answer: " [^\x00]+
 block ::= "\n```python\n" ([^`] | "`" [^`])+ "```"
 word ::= [A-Za-z0-9_.]{1,64}
-arguments ::= "(" (argument ("," " "? argument)*)? ")"
-argument ::= ([^ "=,()\n]{1,64} "=")? value
-value ::= string | [-+.0-9eE]+ | "True" | "False" | "None" | "true" | "false" | list | dict
+argument ::= ([A-Za-z0-9_.-]{1,64} "=")? value
+value ::= string | number | "True" | "False" | "None" | "true" | "false" | list | dict
+number ::= "-"? [0-9]+ ("." [0-9]+)? ([eE] [-+]? [0-9]+)?
 string ::= "\"" ([^"\\] | "\\" [^\x00])* "\""
 list ::= "[" (value ("," " "? value)*)? "]"
 dict ::= "{" (string ":" " "? value ("," " "? string ":" " "? value)*)? "}"
 """
+ANSWER = f"root ::= thought answer{_PARTS}"
 
 
-def grammar(scene: Scene) -> str:
-    if scene.closing or not scene.offered:
-        return f"root ::= thought answer{_VALUES}"
-    names = " | ".join(to_text(tool.name) for tool in scene.offered)
-    forms = [f"(word | {names}) arguments"]
-    forms += [f"{to_text(tool.name)} block" for tool in scene.offered if runs_python(tool)]
-    return f'root ::= thought ("Action: " ({" | ".join(forms)}) | answer){_VALUES}'
+def any_step(tools: Sequence[Tool], *, complete: bool) -> str:
+    """`complete` if there are no other tools, to be found later."""
+    if not tools:
+        return ANSWER
+    forms = list(map(_call, tools))
+    if not (complete and all(map(seems_to_read, tools))):
+        forms.append('word "(" (argument ("," " "? argument)*)? ")"')
+    root = r'thought ("Action: " call ("\nAction: " call){0,7} | answer)'
+    return f"root ::= {root}\ncall ::= {' | '.join(forms)}{_PARTS}"
+
+
+def one_of(choices: Choices) -> str:
+    """With no thought first, in which the model would talk itself back into its mistake."""
+    if not choices.tools:
+        return ANSWER
+    root = '"Action: " call | answer' if choices.may_answer else '"Action: " call'
+    return f"root ::= {root}\ncall ::= {' | '.join(map(_call, choices.tools))}{_PARTS}"
+
+
+def _call(tool: Tool) -> str:
+    if runs_python(tool):
+        return f"{_literal(tool.name)} block"
+    required = tool.schema.get("required", ())
+    arguments = [f"{_literal(f'{name}=')} value" for name in required]
+    optional = " | ".join(_literal(f"{n}=") for n in tool.schema["properties"] if n not in required)
+    inside = ' ", " '.join(arguments)
+    if optional:
+        more = f'(", " ({optional}) value)*'
+        inside = f"{inside} {more}" if required else f"(({optional}) value {more})?"
+    return f'{_literal(f"{tool.name}(")} {inside} ")"'
+
+
+def _literal(text: str) -> str:
+    return dumps(text).decode()

@@ -29,12 +29,15 @@ class LoopGuard:
     def repeating(self) -> bool:
         return self._repeats_in_a_row > 0
 
-    def is_repeat(self, reply: Assistant, observations: Sequence[Observation] = ()) -> bool:
+    def is_repeat(
+        self, reply: Assistant, observations: Sequence[Observation] = (), *, stale: bool = False
+    ) -> bool:
+        """`stale` if the calls are new, but are known to have brought nothing new."""
         exchanges: set[object] = {
             (result.tool, dumps(sorted(call.args.items())), _gist(result), result.images)
             for call, result in zip(reply.calls, observations, strict=True)
         } or {(reply.problem, reply.written)}
-        repeat = exchanges <= self._seen
+        repeat = stale or exchanges <= self._seen
         self._seen |= exchanges
         self._repeats_in_a_row = self._repeats_in_a_row + 1 if repeat else 0
         self.repeats += repeat

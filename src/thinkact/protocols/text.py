@@ -10,9 +10,13 @@ from msgspec import structs
 from thinkact.core.errors import UsageError
 from thinkact.core.messages import Assistant, Message, Observation, System, User
 from thinkact.models.base import Listener, Reply, Request
-from thinkact.protocols import wording
+from thinkact.protocols import grammar, wording
+from thinkact.protocols.aids.coach import DOUBTED
+from thinkact.protocols.aids.examples import examples
+from thinkact.protocols.aids.legible import legible, unseen
+from thinkact.protocols.aids.links import Links
+from thinkact.protocols.aids.roles import searches_text
 from thinkact.protocols.base import BEST_EFFORT, Protocol, Scene
-from thinkact.protocols.grammar import grammar
 from thinkact.protocols.labels import LabelSorter
 from thinkact.protocols.loops import REPEATED
 from thinkact.protocols.reader import read_step
@@ -25,6 +29,7 @@ _ANY_LABEL = re.compile(
     r"^\W*(thought|action)\b|<tool_call|<function", re.IGNORECASE | re.MULTILINE
 )
 _ANSWER_LABEL = re.compile(r"\W*(final )?answer\b", re.IGNORECASE)
+_RECENT = 12  # turns
 _QUESTION_ECHO = 400  # characters; a longer task costs more to repeat than the reminder is worth
 
 
@@ -59,14 +64,18 @@ class TextProtocol(Protocol):
             question = structs.replace(scene.task, content=f"Question: {scene.task.content}")
             messages = [*opening, *scene.before, *history, question, *scene.after, *turns]
             shared = len(opening) + len(scene.before)
+        if scene.choices and not scene.closing:
+            asking = f"{messages[-1].content}\n{scene.choices.question}"
+            messages[-1] = structs.replace(messages[-1], content=asking)
         # The stop word may itself have spoilt the last reply, by firing in reasoning or in code.
-        if scene.turns and isinstance(last := scene.turns[-1], Assistant) and last.problem:
+        last = scene.turns[-1] if scene.turns else None
+        if isinstance(last, Assistant) and last.problem not in ("", DOUBTED):
             scene.memo["no stop"] = True
         return Request(
             messages,
             stop=() if "no stop" in scene.memo else STOP,
             temperature=scene.temperature,
-            grammar=None if self.prompt or self.examples else grammar(scene),
+            grammar=_grammar(scene) if scene.small and self.takes_aids else None,
             shared=shared,
             memo=scene.memo,
         )
@@ -90,18 +99,23 @@ class TextProtocol(Protocol):
     def listener(self, hear: Listener) -> Listener:
         return LabelSorter(hear)
 
+    @property
+    def takes_aids(self) -> bool:
+        return not self.prompt and self.examples is None
+
     def _opening(self, scene: Scene) -> list[Message]:
-        if self.prompt or self.examples is not None or not scene.small:
+        if not (scene.small and self.takes_aids):
             rules = _filled(self.prompt or f"{wording.RULES}\n\n{wording.TOOL_LIST}", scene)
             system = System(f"{rules}\n\n{scene.instructions}".strip())
             return [system, *wording.as_turns(self.examples or ())]
-        examples = wording.examples(scene.offered)
+        links = Links(scene.offered)
         # The tools come last, or the model goes on using those of the examples.
-        tools = f"{_filled(wording.NEW_TOOL_LIST, scene)}\n\n{scene.instructions}".strip()
+        tools = f"{wording.NEW_TOOL_LIST}\n{wording.in_order_of_use(links)}"
+        tools = f"{tools}\n\n{scene.instructions}".strip()
         if scene.history:  # as turns, the examples would pass for part of the conversation
-            parts = wording.RULES, "An example:", *examples, tools, wording.FOLLOW_UP
-            return [System("\n\n".join(parts))]
-        return [System(wording.RULES), *wording.as_turns(examples), User(tools)]
+            parts = wording.RULES, "Examples:", *examples(links), tools, wording.FOLLOW_UP
+            return [System("\n\n".join(map(str.strip, parts)))]
+        return [System(wording.RULES), *wording.as_turns(examples(links)), User(tools)]
 
     def _from_template(self, prompt: str, scene: Scene, turns: Sequence[Message]) -> list[Message]:
         history = scene.rendered("text history", scene.history, _render_history)
@@ -124,17 +138,38 @@ class TextProtocol(Protocol):
         return messages if "{agent_scratchpad}" in prompt else [*messages, *turns]
 
     def _render(self, scene: Scene, message: Message) -> Sequence[Message]:
+        if isinstance(message, Assistant) and message.problem == DOUBTED:
+            return ()  # shown its mistake, the model would copy it
         if isinstance(message, Assistant) and message.problem:
             reminder = "" if self.prompt else f" {wording.REMINDER}"
             return Assistant(message.written or "(no reply)"), User(message.problem + reminder)
-        rendered = _as_text(message)
-        task = scene.task.content
-        if scene.small and isinstance(message, Observation) and len(task) <= _QUESTION_ECHO:
-            if message.content.endswith(REPEATED):  # reading the same result again only costs time
-                rendered = User(f"Observation: {REPEATED}")
-            # A small model drifts to another question unless this one is the last thing it read.
-            return (structs.replace(rendered, content=f"{rendered.content}\n\nQuestion: {task}"),)
-        return (rendered,)
+        if scene.small and isinstance(message, Observation):
+            return (_for_small_model(scene, message),)
+        return (_as_text(message),)
+
+
+def _grammar(scene: Scene) -> str:
+    if scene.closing:
+        return grammar.ANSWER
+    if scene.choices:
+        return grammar.one_of(scene.choices)
+    complete = len(scene.offered) == len(scene.tools)
+    return scene.remembered(
+        "grammar", scene.tools, lambda: grammar.any_step(scene.offered, complete=complete)
+    )
+
+
+def _for_small_model(scene: Scene, result: Observation) -> Message:
+    first, *rest = result.content.split("\n\n", 1)  # the rest may be a remark
+    text = "\n\n".join([legible(first), *rest])
+    tool, recent = scene.tools.find(result.tool), scene.turns[-_RECENT:]
+    if text.endswith(REPEATED):  # reading the same again only costs time
+        text = REPEATED
+    elif tool and searches_text(tool) and result in recent:
+        text = unseen(text, (turn.content for turn in recent[: recent.index(result)]))
+    # A small model drifts to another question unless this one is the last thing it read.
+    echo = f"\n\nQuestion: {scene.task.content}" * (len(scene.task.content) <= _QUESTION_ECHO)
+    return User(f"Observation: {text or '(empty)'}{echo}", result.images)
 
 
 def _render_history(message: Message) -> Sequence[Message]:

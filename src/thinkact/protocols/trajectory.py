@@ -12,9 +12,10 @@ from thinkact.core.messages import Assistant, Message, Observation, System
 from thinkact.core.tool import Tool
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Listener, Model, Reply, Request
+from thinkact.protocols.aids.coach import DOUBTED, Coach
+from thinkact.protocols.aids.links import Links
 from thinkact.protocols.base import Protocol, Scene
 from thinkact.protocols.catalogue import Catalogue
-from thinkact.protocols.hints import guessed_identifier
 from thinkact.protocols.loops import REPEATED, LoopGuard
 from thinkact.protocols.pager import pager
 from thinkact.runtime import sizes
@@ -66,6 +67,7 @@ class Trajectory(Prompt):
         history = [message for message in scope.history if not isinstance(message, System)]
         self._window = Window(run, self._scene.task, history)
         self._window.messages += turns
+        self._first_own = len(self._window.messages)
         self._temperature = temperature
         self._loops = LoopGuard()
         self._sent = Request(())
@@ -90,7 +92,8 @@ class Trajectory(Prompt):
             self._window.messages.append(step)
             if not step.problem:
                 return step
-            self._loops.is_repeat(step)
+            if step.problem != DOUBTED:
+                self._loops.is_repeat(step)
         raise LimitHit("loop")
 
     def only_reads(self, step: Assistant) -> bool:
@@ -109,11 +112,12 @@ class Trajectory(Prompt):
             self._offer(*found)
         self._answer = next((Assistant(seen.content) for seen in observations if seen.final), None)
         *others, last = observations
-        remark = REPEATED if self._loops.is_repeat(step, observations) else ""
-        if self._scene.small and not remark:
-            scene = self._scene
-            known = System(scene.instructions), *scene.before, scene.task, *self._window.messages
-            remark = guessed_identifier(step.calls[-1], last, known)
+        scene, coach = self._scene, self._coach if self._is_small else None
+        stale = bool(coach and coach.brings_nothing_new(last))
+        remark = coach.observe(step, observations) if coach else ""
+        scene.choices = None
+        if self._loops.is_repeat(step, observations, stale=stale):
+            remark, scene.choices = REPEATED, coach.way_out() if coach else None
         if remark:
             last = structs.replace(last, remark=f"{last.remark} {remark}".strip())
         self._window.messages += [*others, last]
@@ -142,7 +146,9 @@ class Trajectory(Prompt):
         scene.history, scene.turns = await self._window.fit(model, fixed)
         scene.small = model.small
         # At temperature 0 a small model repeats a failed step word for word, even when told.
-        shake = model.small and self._loops.repeating
+        if not self._protocol.takes_aids:
+            scene.choices = None
+        shake = model.small and self._loops.repeating and not scene.choices
         scene.temperature = _SHAKE if shake else self._temperature
         if self._window.withheld:
             self._allow_paging()
@@ -158,6 +164,7 @@ class Trajectory(Prompt):
                 "The server dropped part of the prompt.", max(read, 2 * _SMALLEST_WINDOW)
             )
         step = self._protocol.read(reply, self._scene)
+        self._scene.choices = None
         if len(step.calls) > MAX_CALLS:
             return unreadable(step, f"Make at most {MAX_CALLS} calls at once. None of these ran.")
         if self._scene.output and not step.calls and not step.problem:
@@ -165,13 +172,27 @@ class Trajectory(Prompt):
                 self._scene.output.read(step.content)
             except ValueError as error:
                 return unreadable(step, str(error))
-        return step
+        if self._scene.small and self._protocol.takes_aids:
+            self._scene.choices = self._coach.instead_of(step)
+        return unreadable(step, DOUBTED) if self._scene.choices else step
 
     def listener(self, hear: Listener) -> Listener:
         return self._protocol.listener(hear)
 
     def shrink(self, overflow: Overflow) -> bool:
         return self._window.shrink(overflow)
+
+    @property
+    def _is_small(self) -> bool:
+        """A resumed run has to know before it has made a request."""
+        return self._scene.small or self.run.scope.role.models[0].small
+
+    @cached_property
+    def _coach(self) -> Coach:
+        scene = self._scene
+        told = *scene.before, *self._window.messages[: self._first_own], *scene.after
+        given = "\n".join([scene.instructions, *(message.content for message in told)])
+        return Coach(scene.tools, Links(scene.offered), scene.task.content, given)
 
     @cached_property
     def _pager(self) -> Tool:

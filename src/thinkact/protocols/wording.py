@@ -1,11 +1,13 @@
 """The words of the text protocol. On a small model they decide how many tasks get solved."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from thinkact.core.codec import to_text
 from thinkact.core.messages import Assistant, Call, Message, User
 from thinkact.core.tool import Tool
+from thinkact.protocols.aids.links import Links
+from thinkact.protocols.aids.roles import runs_python
 
 RULES = """\
 Answer the question, using tools to get facts and to compute. Work one step at a time.
@@ -14,66 +16,19 @@ To use a tool, reply:
 Thought: what you have, what you need next, and which tool gives it
 Action: tool_name(argument="value")
 
-Then stop. The result comes back as an Observation. Read it yourself: picking from a list needs no \
-tool. As soon as the results answer the question, reply:
+The result comes back as an Observation. As soon as the results answer the question, reply:
 Thought: what the results show
 Final Answer: the complete answer
 
 Use only the listed tools. Never invent a value that a tool can give you."""
 
 TOOL_LIST = "Tools:\n{tools}"
-NEW_TOOL_LIST = "That was an example. From now on, these are the only tools:\n{tools}"
+NEW_TOOL_LIST = "Those were examples. From now on, these are the only tools:"
 
 FOLLOW_UP = (
     "The user may ask you to repeat or explain your last answer. "
     "That needs no tool: give it again as the Final Answer."
 )
-
-EXAMPLE = """\
-Tools:
-- list_plots(gardener_id: str): A gardener's plots.
-- find_gardener(name: str): Find gardeners by name.
-- calculator(expression: str): Do arithmetic.
-
-Question: How large are Ada's sunny plots together?
-Thought: I have the name Ada. I need her id, and find_gardener gives it.
-Action: find_gardener(name="Ada")
-Observation: [{"id":"G7","name":"Ada Roy"}]
-
-Question: How large are Ada's sunny plots together?
-Thought: I have the id G7. I need her plots, and list_plots gives them.
-Action: list_plots(gardener_id="G7")
-Observation: [{"crop":"peas","sunny":true,"m2":18.5},{"crop":"mint","sunny":false,"m2":4},\
-{"crop":"corn","sunny":true,"m2":27}]
-
-Question: How large are Ada's sunny plots together?
-Thought: I see that peas (18.5) and corn (27) are sunny. I need their sum, and calculator gives it.
-Action: calculator(expression="18.5 + 27")
-Observation: 45.5
-
-Question: How large are Ada's sunny plots together?
-Thought: I see that the sum is 45.5. That answers the question.
-Final Answer: They are 45.5 m2 together."""
-
-# Code in a string argument comes out as one broken line, so it is taught as a block.
-CODE_EXAMPLE = """\
-Tools:
-- {name}: Runs Python code.
-
-Question: What are the odd squares below 30?
-Thought: I need to compute them, and {name} does that.
-Action: {name}
-```python
-squares = []
-for n in range(1, 6, 2):
-    squares.append(n * n)
-print(squares)
-```
-Observation: [1, 9, 25]
-
-Question: What are the odd squares below 30?
-Thought: I have the list. That answers the question.
-Final Answer: 1, 9, 25"""
 
 REMINDER = (
     'Reply with a Thought line, and then either `Action: tool_name(argument="value")` '
@@ -84,24 +39,27 @@ CLOSING = "Start it with `Final Answer:`."
 _TURN = re.compile(r"^(?=(?:Question|Observation|Thought|Action|Final Answer) ?\d*:)", re.MULTILINE)
 
 
-def examples(tools: Sequence[Tool]) -> list[str]:
-    runners = [CODE_EXAMPLE.format(name=tool.name) for tool in tools if runs_python(tool)]
-    return [EXAMPLE, *runners[:1]]
-
-
-def runs_python(tool: Tool) -> bool:
-    takes_code = list(tool.schema["properties"]) == ["code"]
-    return takes_code and "python" in f"{tool.name} {tool.summary}".lower()
-
-
-def described(tool: Tool) -> str:
+def described(tool: Tool, notes: Mapping[str, str] | None = None) -> str:
+    """`notes` has more to say of some parameters."""
     if runs_python(tool):
         return f"- {tool.name}: {' '.join(tool.summary.split())} Put the code in a block below it."
     lines = [f"- {tool.synopsis}: {' '.join(tool.summary.split())}".removesuffix(": ")]
     for name, entry in tool.schema["properties"].items():
-        if isinstance(entry, dict) and entry.get("description"):
-            lines.append(f"    {name}: {' '.join(entry['description'].split())}")
+        own = entry.get("description", "") if isinstance(entry, dict) else ""
+        if about := f"{own} {(notes or {}).get(name, '')}".split():
+            lines.append(f"    {name}: {' '.join(about)}")
     return "\n".join(lines)
+
+
+def in_order_of_use(links: Links) -> str:
+    """The tools that need an id come last, each with where to get it."""
+
+    def notes(tool: Tool) -> dict[str, str]:
+        sources = {name: links.source(kind) for name, kind in links.needs[tool].items()}
+        return {name: f"Get it from {one.name}." for name, one in sources.items() if one}
+
+    tools = sorted(links.tools, key=lambda tool: bool(links.needs[tool]))
+    return "\n".join(described(tool, notes(tool)) for tool in tools) or "(none)"
 
 
 def spelt(call: Call) -> str:

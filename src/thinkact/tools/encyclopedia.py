@@ -56,7 +56,7 @@ class _Reader:
         """Look up a person, place or thing in Wikipedia by its name, such as Marie Curie."""
         query = _words(query, "query")
         page = await self._open(query, context.host)
-        preface = postscript = ""
+        preface = ""
         if page is None:
             hits = await self._wiki.search(query, _SIMILAR)
             # Titles are case-sensitive, and models are not.
@@ -66,12 +66,13 @@ class _Reader:
             if page is None:
                 return f'No article is titled "{query}". {_similar(hits)}'
             if hits[0].title.casefold() != query.casefold():
-                preface = f'No article is titled "{query}". The nearest is '
+                # The article comes last: a small model takes the last name it read for the answer.
                 others = "; ".join(clip(hit.title, _MAX_QUERY) for hit in hits[1:])
-                postscript = others and f"\nSimilar titles: {others}"
+                similar = others and f"Similar titles: {others}\n"
+                preface = f'No article is titled "{query}". {similar}The nearest is '
         context.host.note(self._key, [page.title, "", 0])
         if not page.is_disambiguation:
-            return f"{preface}{page.title}: {_opening(page)}{postscript}"
+            return f"{preface}{page.title}: {_opening(page)}"
         if options := _options(page):
             return f'"{page.title}" has several meanings. Search again for one of:\n{options}'
         hits = await self._wiki.search(query, _SIMILAR)

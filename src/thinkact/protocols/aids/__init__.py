@@ -1,0 +1,1 @@
+"""What only a small model is given. It goes by the tools' shapes, and knows no task or domain."""

@@ -1,0 +1,44 @@
+"""Whether a value is made up, and does not come from anything that the model was shown."""
+
+import re
+
+_DATE = re.compile(r"(\d{4})-\d\d-(\d\d)")
+_YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
+_NUMBER = re.compile(r"\d{1,20}(?:\.\d{1,20})?")
+_VARIABLE = re.compile(r"\b(?!pi\b)[A-Za-z_]{2}\w*+(?!\()")
+_PERCENTAGES = (0, 1), (1, 1), (1, -1)  # 20% may be written 0.2, 1.2 or 0.8
+_UNITS = frozenset({1, 2, 7, 10, 12, 24, 60, 100, 365, 1000})
+
+
+def identifier(value: object, shown: str) -> bool:
+    """A name is no id, although it is in the question."""
+    text = str(value)
+    is_name = " " in text or (text.isalpha() and text.istitle())
+    return is_name or not re.search(rf"(?<!\w){re.escape(text)}(?!\w)", shown, re.IGNORECASE)
+
+
+def name(value: object, shown: str) -> bool:
+    """Such as the John Smith that a model looks up when it does not know what else to do."""
+    parts = value.split() if isinstance(value, str) and value.istitle() else []
+    return len(parts) > 1 and not any(part.lower() in shown.lower() for part in parts)
+
+
+def year(answer: str, shown: str) -> bool:
+    return any(year not in shown for year in _YEAR.findall(answer))
+
+
+def figure(parameter: str, value: object, shown: str, asked: str) -> bool:
+    """A date or an operand. `asked` is what the user wrote, who may spell a date in any way."""
+    if not isinstance(value, str):
+        return False
+    if date := _DATE.fullmatch(value):
+        return value not in shown and float(date[2]) not in _numbers(asked)
+    if parameter != "expression":
+        return False
+    given = _numbers(shown) | _numbers(shown.replace(",", ""))
+    shares = {round(whole + sign * n / 100, 6) for n in given for whole, sign in _PERCENTAGES}
+    return bool(_numbers(value) - given - shares - _UNITS or _VARIABLE.search(value))
+
+
+def _numbers(text: str) -> set[float]:
+    return set(map(float, _NUMBER.findall(text)))

@@ -1,0 +1,81 @@
+"""How tools lead to one another: which need an id, of what kind, and which give one.
+
+A kind is a noun, such as "order" for the parameter `order_id` and the tool `list_orders`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from thinkact.core.messages import Observation
+from thinkact.core.tool import Tool
+from thinkact.protocols.aids.legible import parsed
+from thinkact.protocols.aids.roles import runs_python, searches_text, seems_to_read, words
+
+Id = tuple[str, str | int]
+"""A kind and a value."""
+
+_ID_WORDS = frozenset({"id", "code", "sku", "ref", "reference", "number", "no", "key"})
+_NOUN_AND_ID = re.compile(r"\b(\w{1,40}) (?:id |ID |number |no\. )?#?([A-Za-z-]{0,9}\d[\w-]{0,40})")
+
+
+class Links:
+    def __init__(self, tools: Iterable[Tool]) -> None:
+        self.tools = tuple(tools)
+        nouns = {word for tool in self.tools for word in words(tool.name)} - _ID_WORDS
+        self.needs = {tool: dict(_id_parameters(tool, nouns)) for tool in self.tools}
+        """The kind of each required parameter that is an id."""
+        self._kind_of = {name: kind for one in self.needs.values() for name, kind in one.items()}
+        self._kinds = {kind for one in self.needs.values() for kind in one.values()}
+        self._gives = {tool: self._kind_given_by(tool) for tool in self.tools}
+        self._readers = [tool for tool in self.tools if seems_to_read(tool)]
+        self.text_searches = [
+            tool for tool in self._readers if searches_text(tool) and not self._gives[tool]
+        ]
+
+    def source(self, kind: str) -> Tool | None:
+        """Where to look such an id up: by a name, if a tool can."""
+        givers = (tool for tool in self._readers if self._gives[tool] == kind)
+        return min(givers, key=lambda tool: len(self.needs[tool]), default=None)
+
+    def takers(self, kind: str) -> Iterator[tuple[Tool, str]]:
+        """The tools that read with such an id alone, and their parameter for it."""
+        for tool in self._readers:
+            match list(self.needs[tool].items()):
+                case [(parameter, needed)] if needed == kind:
+                    yield tool, parameter
+
+    def named_in(self, question: str) -> Iterator[Id]:
+        """Such as "order 7002"."""
+        for noun, value in _NOUN_AND_ID.findall(question):
+            for kind in self._kinds.intersection(words(noun)):
+                yield kind, int(value) if re.fullmatch(r"[1-9][0-9]*", value) else value
+
+    def found_in(self, result: Observation, tool: Tool) -> Iterator[Id]:
+        stack: list[tuple[str, object]] = [("id", parsed(result.content))]
+        while stack:
+            key, value = stack.pop()
+            if isinstance(value, dict):
+                stack += reversed(value.items())
+            elif isinstance(value, list):
+                stack += ((key, item) for item in reversed(value))
+            elif isinstance(value, str | int) and not isinstance(value, bool):
+                kind = self._gives.get(tool) if key in ("id", "code") else self._kind_of.get(key)
+                if kind:
+                    yield kind, value
+
+    def _kind_given_by(self, tool: Tool) -> str | None:
+        taken = set(self.needs[tool].values())
+        about = words(tool.name if taken else f"{tool.name} {tool.summary}")
+        return next((word for word in about if word in self._kinds - taken), None)
+
+
+def _id_parameters(tool: Tool, nouns: set[str]) -> Iterator[tuple[str, str]]:
+    for name in () if runs_python(tool) else tool.schema.get("required", ()):
+        entry = tool.schema["properties"].get(name)
+        about = words(str(entry.get("description", ""))) if isinstance(entry, dict) else []
+        *before, last = words(name) or [""]
+        if last in _ID_WORDS and before:
+            yield name, before[-1]
+        elif last in _ID_WORDS or {"id", "code"}.intersection(about):
+            named = [word for word in [*about, *words(tool.name)] if word in nouns and word[3:]]
+            yield from ((name, kind) for kind in named[:1])
