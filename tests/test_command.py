@@ -99,6 +99,27 @@ def test_a_mistake_exits_2_without_a_traceback(script, tmp_path, arguments, reme
     assert "Traceback" not in done.stderr
 
 
+def test_text_survives_pipes_that_have_a_code_page(script, monkeypatch):
+    script(lambda request: request.json["messages"][-1]["content"])
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    done = subprocess.run([*COMMAND, "-q"], input="東京?".encode("utf-8-sig"), capture_output=True)
+    assert done.stdout.decode().strip() == "東京?"
+
+
+@pytest.mark.parametrize("before", [["--fleet"], ["-h"], ["-mopenai:x"], ["-m", "chat"]])
+def test_a_command_may_follow_its_options(before):
+    assert thinkact(*before, "serve", "--help").stdout.startswith("Usage: thinkact serve")
+
+
+def test_the_list_of_commands_imports_none_of_them(monkeypatch):
+    monkeypatch.setenv("PYTHONVERBOSE", "1")
+    done = thinkact("--help")
+    assert "Delete runs" in done.stdout
+    assert "import 'typer'" in done.stderr
+    for module in "rich", "dotenv", "thinkact.cli.recipe":
+        assert f"import '{module}'" not in done.stderr
+
+
 def test_ctrl_c_ends_it_cleanly(script):
     asked = threading.Event()
 

@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import subprocess
 
 import pytest
@@ -64,7 +63,7 @@ def test_a_run_pauses_and_is_decided_listed_shown_replayed_forked_and_deleted(se
     [("what\ny\n", 0, "sent to ada"), ("n\nWrong Ada\n", 0, "Wrong Ada"), ("l\n", 4, "")],
 )
 def test_the_command_asks_at_a_terminal(server, typed, status, said):
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = pytest.importorskip("pty").openpty()
     os.write(keyboard, typed.encode())
     arguments = [*COMMAND, "--agent", "mail.py", "Mail Ada"]
     done = subprocess.run(arguments, stdin=terminal, capture_output=True, text=True)
@@ -78,3 +77,11 @@ def test_a_run_from_python_needs_its_agent_named(server):
     Agent(ScriptedModel("hi"), store="mine.db").run("?", run_id="p")
     done = thinkact("--store", "mine.db", "replay", "p")
     assert (done.returncode, "--agent FILE.py:NAME" in done.stderr) == (2, True)
+
+
+def test_a_deleted_sessions_runs_are_counted(tmp_path):
+    agent = Agent(ScriptedModel(lambda _: "hi"), store=tmp_path / "runs.db")
+    for session in "aab":
+        agent.run("?", session=session)
+    done = thinkact("delete", "--session", "a", "--store", tmp_path / "runs.db")
+    assert done.stdout == "Deleted 2 runs and the session.\n"

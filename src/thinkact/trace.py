@@ -8,9 +8,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from thinkact.core import events
-from thinkact.core.narration import Line, Narrator, abridged, printable, spelt
-
-__all__ = ["Delta", "Preview", "Trace", "printable", "spelt"]
+from thinkact.core.narration import Line, Narrator, abridged, printable
 
 Delta = events.TextDelta | events.ThoughtDelta
 _PREVIEW_CHARACTERS = 400

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-from rich.console import Console
 from typer import Option
 
 from thinkact.agent import Agent
@@ -19,7 +18,9 @@ from thinkact.runtime.journal import pending_calls, result_of
 Ids = list[str] | None
 
 
+@options.with_recipe("model", "agent", "tools", "max_steps", "store")
 def resume(
+    recipe: Recipe,
     run_id: options.RunId,
     approve: Annotated[Ids, Option(metavar="ID", help="Run this pending call.")] = None,
     approve_all: Annotated[
@@ -28,17 +29,10 @@ def resume(
     refuse: Annotated[Ids, Option(metavar="ID[=REASON]", help="Do not run it.")] = None,
     edit: Annotated[Ids, Option(metavar="ID=JSON", help="Run it with these arguments.")] = None,
     completed: Annotated[Ids, Option(metavar="ID=RESULT", help="It did happen.")] = None,
-    model: options.Model = None,
-    agent: options.AgentFile = None,
-    tools: options.Tools = None,
-    max_steps: options.MaxSteps = None,
-    store: options.Store = None,
     as_json: options.AsJson = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Carry on a run that paused, failed or was interrupted."""
-    given = Recipe(agent, model, tools, max_steps=max_steps, store=store)
-    built, first, rows = _take_up(run_id, given, verbose=not quiet)
+    built, first, rows = _take_up(run_id, recipe, verbose=not quiet)
     decisions = from_options(approve or (), refuse or (), edit or (), completed or ())
     if approve_all:
         decisions = {item.id: True for item in pending_calls(rows)} | decisions
@@ -46,23 +40,18 @@ def resume(
     report(with_approvals(built, result), as_json=as_json)
 
 
+@options.with_recipe("model", "agent", "tools", "max_steps", "store")
 def fork(
+    recipe: Recipe,
     run_id: options.RunId,
     step: Annotated[int, Option(min=1, help="The first step to take anew.")],
     observation: Annotated[
         str | None, Option(help="Replaces the last result before that step.")
     ] = None,
-    model: options.Model = None,
-    agent: options.AgentFile = None,
-    tools: options.Tools = None,
-    max_steps: options.MaxSteps = None,
-    store: options.Store = None,
     as_json: options.AsJson = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Start a new run from a step of an old one."""
-    given = Recipe(agent, model, tools, max_steps=max_steps, store=store)
-    built, first, rows = _take_up(run_id, given, verbose=not quiet)
+    built, first, rows = _take_up(run_id, recipe, verbose=not quiet)
     edits = {}
     if observation is not None:
         calls = [call for earlier in result_of(rows).steps[: step - 1] for call in earlier.calls]
@@ -73,20 +62,18 @@ def fork(
     report(with_approvals(built, result), as_json=as_json)
 
 
+@options.with_recipe("agent", "tools", "store")
 def replay(
+    recipe: Recipe,
     run_id: options.RunId,
-    agent: options.AgentFile = None,
-    tools: options.Tools = None,
-    store: options.Store = None,
     as_json: options.AsJson = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Run the agent's code against a run's record, calling no model and no tool."""
-    built, _, rows = _take_up(run_id, Recipe(agent, tools=tools, store=store), verbose=False)
+    built, _, rows = _take_up(run_id, recipe, verbose=False)
     with built.driver() as driver:
         result = outcome_of(lambda: wait_for(driver.replay(rows)))
     if not quiet:
-        print_trace(rows, Console(stderr=True))
+        print_trace(rows, stderr=True)
     report(result, as_json=as_json)
 
 

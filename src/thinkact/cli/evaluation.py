@@ -7,37 +7,35 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from thinkact.agent import Agent
 from thinkact.cli import options
-from thinkact.cli.recipe import Recipe, load
+from thinkact.cli.loading import load
+from thinkact.cli.recipe import Recipe
 from thinkact.cli.report import EXIT_STATUS, complain, print_json
 from thinkact.core.codec import dumps
 from thinkact.core.errors import UsageError
 from thinkact.core.narration import printable
-
-if TYPE_CHECKING:  # the other commands should not wait for these
-    from thinkact.evals import Case, Outcome, Report
-    from thinkact.evals.case import Scorer
+from thinkact.evals import Case, Outcome, Report, judge, read_cases
+from thinkact.evals.case import Scorer
+from thinkact.evals.datasets import KINDS, dataset
+from thinkact.evals.running import checked, evaluate
 
 _COMPARE = "Repeat it to compare."
 
 
+@options.with_recipe("agent", "tools", "instructions", "max_steps", "store")
 def eval(
+    recipe: Recipe,
     source: Annotated[
         Path, Argument(metavar="FILE|FOLDER", help="JSON Lines, JSON or CSV; or data sets.")
     ],
     model: Annotated[list[str] | None, Option("--model", "-m", help=_COMPARE)] = None,
     strategy: Annotated[list[str] | None, Option("--strategy", help=_COMPARE)] = None,
     protocol: Annotated[list[str] | None, Option("--protocol", help=_COMPARE)] = None,
-    agent: options.AgentFile = None,
-    tools: options.Tools = None,
-    instructions: options.Instructions = None,
-    max_steps: options.MaxSteps = None,
-    store: options.Store = None,
     dataset: Annotated[
         str | None, Option(help="hotpotqa, gsm8k, bfcl or game24; or a kind, as in bfcl-simple.")
     ] = None,
@@ -58,15 +56,11 @@ def eval(
     as_json: options.AsJson = False,
     quiet: Annotated[bool, Option("--quiet", "-q", help="Print no progress.")] = False,
 ) -> None:
-    """Score an agent on questions with known answers, or compare several."""
-    from thinkact.evals.running import checked, evaluate
-
     if min_score is not None and not 0 <= min_score <= 1:
         raise UsageError("--min-score is from 0 to 1. For 80%, give 0.8.")
     _check_outputs(source, *filter(None, (out, html)))
     cases, chosen = _cases(source.expanduser(), dataset)[:limit], _scorer(scorer, judge)
     checked(cases, chosen)
-    recipe = Recipe(agent, tools=tools, instructions=instructions, max_steps=max_steps, store=store)
     agents = _variants(recipe, model=model, strategy=strategy, protocol=protocol)
     try:
         with contextlib.redirect_stdout(sys.stderr):  # a tool may print
@@ -92,10 +86,7 @@ def eval(
     _conclude(report, min_score)
 
 
-def _cases(source: Path, name: str | None) -> list["Case"]:
-    from thinkact.evals.datasets import KINDS, dataset
-    from thinkact.evals.files import read_cases
-
+def _cases(source: Path, name: str | None) -> list[Case]:
     if name:
         return dataset(source.parent if source.is_file() else source, name)
     if not source.is_dir():
@@ -106,9 +97,7 @@ def _cases(source: Path, name: str | None) -> list["Case"]:
     return dataset(source, found[0])
 
 
-def _scorer(name: str | None, model: str | None) -> "Scorer | str | None":
-    from thinkact.evals import judge
-
+def _scorer(name: str | None, model: str | None) -> Scorer | str | None:
     if name not in (None, "judge") if model else name == "judge":
         raise UsageError("Give either --scorer NAME or --judge MODEL.")
     if model:
@@ -128,10 +117,10 @@ def _variants(recipe: Recipe, **choices: list[str] | None) -> dict[str, Agent[An
     return agents
 
 
-def _progress(total: int) -> Callable[["Outcome"], None]:
+def _progress(total: int) -> Callable[[Outcome], None]:
     done = itertools.count(1)
 
-    def show(outcome: "Outcome") -> None:
+    def show(outcome: Outcome) -> None:
         notes = ["right" if outcome.solved else "wrong", f"{outcome.seconds:.1f} s"]
         notes += [f"{outcome.status}: {outcome.reason:.200}"] * (outcome.status != "done")
         notes += ["from before"] * outcome.reused
@@ -159,7 +148,7 @@ def _write(path: Path, content: bytes) -> None:
         raise UsageError(f"{path} cannot be written: {error.strerror}.") from None
 
 
-def _conclude(report: "Report", min_score: float | None) -> None:
+def _conclude(report: Report, min_score: float | None) -> None:
     if reused := sum(each.reused for each in report.outcomes):
         complain(f"{reused} of the runs were made earlier. --fresh makes them again.")
     faults = []

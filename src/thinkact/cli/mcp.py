@@ -10,18 +10,8 @@ from thinkact.cli.recipe import Recipe
 from thinkact.core.extras import require
 
 
-def mcp(
-    model: options.Model = None,
-    agent: options.AgentFile = None,
-    tools: options.Tools = None,
-    strategy: options.Strategy = None,
-    protocol: options.Protocol = None,
-    instructions: options.Instructions = None,
-    max_steps: options.MaxSteps = None,
-    store: options.Store = None,
-    quiet: options.Quiet = False,
-) -> None:
-    """Serve the agent as an MCP tool, on stdin and stdout."""
+@options.with_recipe()
+def mcp(recipe: Recipe, quiet: options.Quiet = False) -> None:
     require("mcp", "mcp")
     from thinkact.cli.mcp_server import serve
 
@@ -29,9 +19,7 @@ def mcp(
     with os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n") as wire:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
-        recipe = Recipe(agent, model, tools, strategy, protocol, instructions, max_steps, store)
         built = recipe.build(verbose=not quiet)
-        signal.signal(
-            signal.SIGINT, signal.SIG_DFL
-        )  # a thread that reads stdin cannot be cancelled
+        # A thread that reads stdin cannot be cancelled.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         asyncio.run(serve(built, recipe.labels, wire))

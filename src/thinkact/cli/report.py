@@ -11,8 +11,8 @@ import typer
 
 from thinkact.core.codec import to_text
 from thinkact.core.limits import LIMIT_NAMES
+from thinkact.core.narration import printable, spelt
 from thinkact.core.results import Pending, Result, RunFailed
-from thinkact.trace import printable, spelt
 
 EXIT_STATUS = {"done": 0, "failed": 1, "limit": 3, "paused": 4, "cancelled": 130}
 
@@ -36,12 +36,21 @@ def outcome_of(run: Callable[[], Result[Any]]) -> Result[Any]:
 
 
 def report(result: Result[Any], *, as_json: bool) -> NoReturn:
+    print_answer(result, as_json=as_json)
+    explain_end(result)
+    raise typer.Exit(EXIT_STATUS[result.status])
+
+
+def print_answer(result: Result[Any], *, as_json: bool) -> None:
     if as_json:
         print_json(result.to_dict())
     elif isinstance(result.answer, str):
         print(printable(result.answer))
     elif result.answer is not None:
         print_json(result.to_dict()["answer"])
+
+
+def explain_end(result: Result[Any]) -> None:
     if result.status == "failed":
         complain(f"{result.reason} (run {result.id})")
     elif result.status == "paused":
@@ -54,7 +63,6 @@ def report(result: Result[Any], *, as_json: bool) -> NoReturn:
     elif result.status == "limit":
         outcome = "There is no answer" if result.answer is None else "That is only a best effort"
         complain(f"{LIMIT_NAMES[result.reason]}. {outcome}.")
-    raise typer.Exit(EXIT_STATUS[result.status])
 
 
 def describe(item: Pending) -> str:

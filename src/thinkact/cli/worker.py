@@ -2,13 +2,14 @@
 
 import json
 import logging
-import sys
 from typing import Annotated
 
 from typer import Argument, Option
 
 from thinkact.cli import options
-from thinkact.cli.recipe import Recipe, load
+from thinkact.cli.ask import read_stdin
+from thinkact.cli.loading import load
+from thinkact.cli.recipe import Recipe
 from thinkact.cli.report import report
 from thinkact.core.errors import UsageError
 from thinkact.fleet.fleet import CONCURRENCY, HEARTBEAT_SECONDS, Fleet
@@ -31,7 +32,6 @@ def worker(
         float, Option(help="Seconds between signs of life. Give all workers the same.")
     ] = HEARTBEAT_SECONDS,
 ) -> None:
-    """Take an agent's runs from the queue. SIGTERM finishes those in hand, then exits."""
     fleet = Fleet(Recipe(agent, store=store).build())
     factory = load(deps, default_name="deps") if deps else None
     logging.basicConfig(format="%(asctime)s %(message)s")
@@ -44,17 +44,16 @@ def submit(
     agent: AgentFile,
     store: Store = None,
     session: options.Session = None,
-    run_id: Annotated[str | None, Option("--run-id", help="An id of your choice.")] = None,
+    run_id: options.NewRunId = None,
     label: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="For the workers' deps factory.")
     ] = None,
     wait: Annotated[bool, Option("--wait", help="Print the answer instead of the id.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Queue a run for a worker, and print its id."""
     recipe = Recipe(agent, store=store)
     fleet = Fleet(recipe.build())
-    text = sys.stdin.buffer.read().decode(errors="replace") if task == ["-"] else " ".join(task)
+    text = read_stdin() if task == ["-"] else " ".join(task)
     labels = dict(map(_label, label or ())) | recipe.labels
     run_id = fleet.submit(text, session=session, run_id=run_id, labels=labels)
     if wait:
