@@ -1,88 +1,24 @@
-"""OpenTelemetry spans for every run, by the conventions for generative AI."""
+"""A run's events as a tree of spans."""
 
-import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from thinkact.agent import Agent
+from opentelemetry import trace
+
 from thinkact.core import events
-from thinkact.core.codec import Json, to_text, well_formed
-from thinkact.core.errors import UsageError
-from thinkact.core.extras import require
-from thinkact.core.messages import Assistant, Message, Observation
-from thinkact.core.results import Result, RunFailed
-from thinkact.core.usage import Charge
-from thinkact.driver import Driver
+from thinkact.core.codec import Json
+from thinkact.core.messages import Assistant
 from thinkact.runtime.journal import Journal
-
-if TYPE_CHECKING:
-    from opentelemetry import trace
-else:
-    trace = require("opentelemetry.trace", "otel")
-
-CONTENT_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
-
-
-def enable(provider: trace.TracerProvider | None = None, *, content: bool | None = None) -> None:
-    """Traces every run from now on, to `provider` or else to the global one.
-
-    `content` adds messages, arguments and results. Unset, the standard variable decides.
-    """
-    if content is None:
-        asked = os.environ.get(CONTENT_VARIABLE, "").lower()
-        content = asked in ("true", "span_only", "span_and_event")
-    tracer = trace.get_tracer("thinkact", tracer_provider=provider)
-    Agent.new_driver = partial(_TracedDriver, tracer=tracer, content=content)
+from thinkact.telemetry.conventions import (
+    attribute_text,
+    finish_reason,
+    message_json,
+    operation,
+    usage,
+)
 
 
-def disable() -> None:
-    Agent.new_driver = Driver
-
-
-def otlp_provider() -> trace.TracerProvider:
-    """Exports to where the OTEL_EXPORTER_OTLP_* variables say, and flushes at exit."""
-    setting = os.environ.get
-    protocol = setting("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", setting("OTEL_EXPORTER_OTLP_PROTOCOL"))
-    if protocol and protocol != "http/protobuf":
-        raise UsageError(
-            f"Spans cannot be sent as {protocol!r}. Set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL to "
-            "http/protobuf, and use the collector's HTTP port (usually 4318)."
-        )
-    otlp = require("opentelemetry.exporter.otlp.proto.http.trace_exporter", "otel")
-    from opentelemetry.sdk.resources import OTELResourceDetector, Resource
-    from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
-
-    resource = Resource.create({"service.name": "thinkact"}).merge(OTELResourceDetector().detect())
-    provider = TracerProvider(resource=resource)
-    provider.add_span_processor(BatchSpanProcessor(otlp.OTLPSpanExporter()))
-    return provider
-
-
-@dataclass(frozen=True, kw_only=True)
-class _TracedDriver(Driver):
-    tracer: trace.Tracer
-    content: bool
-
-    async def drive(self, journal: Journal, *, replaying: bool = False) -> Result[Any]:
-        if replaying:  # nothing really happens
-            return await super().drive(journal, replaying=True)
-        spans = _Spans(self.tracer, journal, self.content)
-        if spans.root.is_recording():
-            journal.readers = [*journal.readers, spans]
-        try:
-            with trace.use_span(spans.root, record_exception=False, set_status_on_exception=False):
-                result = await super().drive(journal)
-        except BaseException as error:
-            spans.close(type(error.__cause__ if isinstance(error, RunFailed) else error).__name__)
-            raise
-        spans.close()
-        return result
-
-
-class _Spans:
+class Spans:
     """Reads one run, from its start or from a resume, until it stops."""
 
     def __init__(self, tracer: trace.Tracer, journal: Journal, content: bool) -> None:
@@ -128,16 +64,16 @@ class _Spans:
             case events.ModelCalled():
                 self._start_chat(event)
             case events.ModelRetried(charge=charge) if span:
-                span.set_attributes(_usage(charge) if charge else {})
+                span.set_attributes(usage(charge) if charge else {})
                 self._end(span, at, "ModelError")
             case events.ModelReplied(message=message, charge=charge) if span:
-                span.set_attributes(_usage(charge))
-                span.set_attribute("gen_ai.response.finish_reasons", [_finish_reason(message)])
+                span.set_attributes(usage(charge))
+                span.set_attribute("gen_ai.response.finish_reasons", [finish_reason(message)])
                 self._set_content(span, "output.messages", [message])
                 self._end(span, at)
             case events.ToolCalled(call=call):
                 known = {"tool.name": call.name, "tool.call.id": call.id, "tool.type": "function"}
-                span = self._start(path, at, *_operation("execute_tool", call.name, known))
+                span = self._start(path, at, *operation("execute_tool", call.name, known))
                 self._calls.add(span)
                 self._set_content(span, "tool.call.arguments", call.args)
             case events.ToolStarted(args=dict() as args) if span:
@@ -155,15 +91,17 @@ class _Spans:
                 if status == "limit":
                     self.root.set_attribute("thinkact.limit", event.reason)
                 if answer is not None:
-                    self._set_content(self.root, "output.messages", [Assistant(_text(answer))])
+                    self._set_content(
+                        self.root, "output.messages", [Assistant(attribute_text(answer))]
+                    )
 
     def _start_agent(self, path: str, at: float, name: str) -> trace.Span:
-        return self._start(path, at, *_operation("invoke_agent", name, {"agent.name": name}))
+        return self._start(path, at, *operation("invoke_agent", name, {"agent.name": name}))
 
     def _start_chat(self, called: events.ModelCalled) -> None:
         provider, _, model = called.model.partition(":")
         known = {"provider.name": provider, "request.model": model}
-        name, attributes = _operation("chat", model, known)
+        name, attributes = operation("chat", model, known)
         self._spans.pop(called.path, None)  # an earlier try is no parent
         span = self._start(called.path, called.at, name, attributes, trace.SpanKind.CLIENT)
         self._calls.add(span)
@@ -212,49 +150,11 @@ class _Spans:
     def _set_content(self, span: trace.Span, name: str, value: Any) -> None:
         if self._content and value is not None:
             if name.endswith(".messages"):
-                value = [_message(each, is_output=name.startswith("output")) for each in value]
-            span.set_attribute(f"gen_ai.{name}", _text(value))
+                value = [message_json(each, is_output=name.startswith("output")) for each in value]
+            span.set_attribute(f"gen_ai.{name}", attribute_text(value))
 
 
 def _lineage(path: str) -> Iterator[str]:
     """The root's path, each one below it, and last `path` itself."""
     parts = path.split(".") if path else []
     return (".".join(parts[:depth]) for depth in range(len(parts) + 1))
-
-
-def _operation(operation: str, subject: str, known: Json) -> tuple[str, Json]:
-    known = known | {"operation.name": operation}
-    return f"{operation} {subject}", {f"gen_ai.{name}": value for name, value in known.items()}
-
-
-def _usage(charge: Charge) -> dict[str, int]:
-    return {
-        "gen_ai.usage.input_tokens": charge.tokens.input,
-        "gen_ai.usage.output_tokens": charge.tokens.output,
-        "gen_ai.usage.cache_read.input_tokens": charge.tokens.cached,
-        "gen_ai.usage.cache_write.input_tokens": charge.tokens.cache_written,
-    }
-
-
-def _message(message: Message, *, is_output: bool) -> Json:
-    parts: list[Json] = [{"type": "text", "content": message.content}] if message.content else []
-    if isinstance(message, Observation):
-        parts = [{"type": "tool_call_response", "id": message.call_id, "response": message.content}]
-    elif isinstance(message, Assistant):
-        if message.reasoning:
-            parts.insert(0, {"type": "reasoning", "content": message.reasoning})
-        parts += [
-            {"type": "tool_call", "id": call.id, "name": call.name, "arguments": call.args}
-            for call in message.calls
-        ]
-        if is_output:
-            return {"role": "assistant", "parts": parts, "finish_reason": _finish_reason(message)}
-    return {"role": message.role, "parts": parts}
-
-
-def _finish_reason(message: Assistant) -> str:
-    return "error" if message.problem else "tool_call" if message.calls else "stop"
-
-
-def _text(value: object) -> str:
-    return well_formed(value if isinstance(value, str) else to_text(value))
