@@ -239,6 +239,19 @@ def test_llm_compiler_calls_while_the_plan_streams_and_replans():
     assert made == [1, 2, 3, 4]
 
 
+@pytest.mark.parametrize(
+    ("strategy", "replies"),
+    [
+        (Reflexion("cot"), ["x", "." * 20_000 + "?a", "Score: 9"]),
+        ("self-ask", ["a" + "\n" * 300_000 + "Final Answer: x"]),
+        ("rewoo", ['#E1 = search("' + r"\"" * 100_000, "No tools.", "x"]),
+    ],
+    ids=["dots", "blank lines", "escaped quotes"],
+)
+def test_a_reply_that_repeats_one_sign_does_not_hang_the_run(strategy, replies):
+    assert run(strategy, *replies, tools=[search])[0].answer == "x"
+
+
 def test_a_strategy_is_a_plain_function():
     async def twice(run, task):
         answers = await run.gather(*(run.branch(side).ask(f"{side}: {task}") for side in "ab"))

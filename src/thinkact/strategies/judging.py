@@ -24,7 +24,7 @@ The answer that was given: {answer}
 Is that answer right, complete, and borne out by the work?"""
 
 _SCORE = re.compile(
-    r"(?:\b(?:score|rating)\b\D{0,12}|\A\W*(?=[\d./]+\W*\Z))(\d+(?:\.\d+)?)", re.IGNORECASE
+    r"(?:\b(?:score|rating)\b\D{0,12}|\A\W*+(?=[\d./]++\W*+\Z))(\d+(?:\.\d+)?)", re.IGNORECASE
 )
 
 

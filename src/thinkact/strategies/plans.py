@@ -26,7 +26,7 @@ _STEP = re.compile(r"^[^\n=]*?(?:#E|\$)(\d{1,4})\**[ \t]*[=:][ \t]*`?(.*)", re.M
 _PATH = r"""(?:\.[A-Za-z_]\w*|\[\d+\]|\[["'][^"'\]]*["']\])*"""
 _REFERENCE = re.compile(rf"#E(\d+)({_PATH})")
 # A bare $1 is a reference too. In a string it may be money.
-_BARE = re.compile(rf""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?:#E|\$)(\d+)({_PATH})""")
+_BARE = re.compile(rf"""(?<!\\)(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(?:#E|\$)(\d+)({_PATH})""")
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ EXAMPLE: list[Message] = [
 ]
 
 _FOLLOW_UP = re.compile(
-    r"^\W*follow.?up(?: question)?\W*:\**\s*(\S.*)", re.IGNORECASE | re.MULTILINE
+    r"^[^\w\n]*follow.?up(?: question)?\W*:\**\s*(\S.*)", re.IGNORECASE | re.MULTILINE
 )
 
 
