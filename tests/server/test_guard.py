@@ -1,3 +1,4 @@
+import mimetypes
 import subprocess
 import sys
 
@@ -19,6 +20,11 @@ def test_the_token(agent, monkeypatch):
         page = client.get("/")
     assert "default-src 'none'" in page.headers["Content-Security-Policy"]
     assert (page.status_code, page.headers["X-Content-Type-Options"]) == (200, "nosniff")
+
+
+def test_the_pages_script_is_one_whatever_the_system_calls_it(host, agent):
+    mimetypes.add_type("text/plain", ".js")
+    assert host(agent).get("app.js").headers["Content-Type"].startswith("text/javascript")
 
 
 def test_origins(host, agent):

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import mimetypes
 import os
 import secrets
 from collections.abc import AsyncIterator, Iterable
@@ -92,6 +93,9 @@ def create_app(
     for routes in chat.router(runs), api.router(runs):
         # This only describes the token in the schema. The guard checks it.
         app.include_router(routes, dependencies=[Depends(HTTPBearer(auto_error=False))])
+    # The Windows registry may call these plain text, which a browser refuses to run or apply.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.router.default = StaticFiles(directory=STATIC, html=True)
     for kind in ThinkactError, HTTPException, RequestValidationError:
         app.add_exception_handler(kind, _explain)

@@ -56,9 +56,8 @@ class Host(uvicorn.Server):
 
     def run_on(self, listener: socket.socket) -> None:
         _allow_many_connections()
-        # psycopg cannot use the loop that is the default on Windows.
-        with listener, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as loop:
-            loop.run(self.serve([listener]))
+        with listener:
+            asyncio.run(self.serve([listener]))
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await self._runs.close()  # first, so that the streams that uvicorn waits for come to an end

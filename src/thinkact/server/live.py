@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
+from itertools import islice
 
 from thinkact.core.events import Event, Row, RunEnded, TextDelta, ThoughtDelta
 from thinkact.runtime.journal import Journal, Reader
@@ -43,7 +44,8 @@ class LiveJournal(Journal):
             news = self._news
             rows = self.rows[position : position + ROWS_PER_BATCH]
             end = position + len(rows)
-            deltas = [d for d in self._deltas if d[1] > heard and position <= d[0] <= end]
+            unheard = list(islice(reversed(self._deltas), self._delta_count - heard))
+            deltas = [delta for delta in reversed(unheard) if position <= delta[0] <= end]
             if not (rows or deltas):
                 await news.wait()
                 continue
