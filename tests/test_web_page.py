@@ -6,20 +6,18 @@ import contextlib
 import json
 import os
 import shutil
-import socket
 import threading
 
 import pytest
-import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 from support.command import thinkact
+from support.served import TOKEN, hosted
 from thinkact import Agent, Image, Limits, tool
 from thinkact.server import create_app
 from thinkact.testing import ScriptedModel, call
 from thinkact.web import standalone
 
-TOKEN = "a-token-for-the-tests"
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 PIXEL = base64.b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")
 MARKUP = "</script><!--<script><img src=x onerror=\"document.title='ran'\"><b id=made>bold</b>"
@@ -46,27 +44,16 @@ def page(browser):
     assert not faults
 
 
-@contextlib.contextmanager
-def serving(agent):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        config = uvicorn.Config(create_app(agent, token=TOKEN), log_level="error", ws="none")
-        server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
 @pytest.fixture
 def visit(page):
     """`visit(agent)` serves it and follows the sign-in link."""
     with contextlib.ExitStack() as servers:
-        yield lambda agent, fragment=f"token={TOKEN}": page.goto(
-            f"{servers.enter_context(serving(agent))}#{fragment}"
-        )
+
+        def follow_link(agent, fragment=f"token={TOKEN}"):
+            client = servers.enter_context(hosted(create_app(agent, token=TOKEN)))
+            page.goto(f"{client.base_url}/#{fragment}")
+
+        yield follow_link
         page.close()
 
 

@@ -1,6 +1,5 @@
 """For testing your own agents, with no model and no network."""
 
-import inspect
 import re
 from collections.abc import Callable, Sequence
 from os import PathLike
@@ -14,6 +13,7 @@ from thinkact.core.results import Answer, Result, RunFailed
 from thinkact.core.usage import Price
 from thinkact.models.base import Listener, Model, ModelOptions, Reply, Request
 from thinkact.runtime import background
+from thinkact.runtime.hooks import resolved
 from thinkact.stores import format
 
 Scripted = str | Call | Sequence[Call] | Assistant | Reply | Exception
@@ -68,7 +68,7 @@ class ScriptedModel(Model):
             raise ModelError(f"The script has {count} replies, and the agent asked for another.")
         scripted = self.replies[min(len(self.requests), count) - 1]
         produced = scripted(request) if callable(scripted) else scripted
-        reply = _as_reply(await produced if inspect.isawaitable(produced) else produced)
+        reply = _as_reply(await resolved(produced))
         if listener:
             for word in re.findall(r"\S+\s*|\s+", reply.message.content):
                 listener("text", word)
