@@ -86,7 +86,7 @@ def test_the_api_page_has_every_public_name():
     assert rows
     for name, cell in rows:
         module, listed = import_module(name), set(re.findall(r"`(\w+)`", cell))
-        assert all(hasattr(module, each) for each in listed), name
+        assert [each for each in listed if not hasattr(module, each)] == [], name
         assert listed >= set(getattr(module, "__all__", ())), name
 
 
