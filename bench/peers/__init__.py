@@ -5,6 +5,7 @@ import subprocess
 import venv
 
 PACKAGES = {
+    "agno": ("agno", "openai"),
     "langchain": ("langchain", "langchain-openai"),
     "langgraph-sqlite": (
         "langchain",
@@ -12,9 +13,17 @@ PACKAGES = {
         "langgraph",
         "langgraph-checkpoint-sqlite",
     ),
+    "openai-agents": ("openai-agents",),
+    "overhead-server": ("msgspec", "uvloop"),
+    "pydantic-ai": ("pydantic-ai-slim[openai]",),
     "smolagents": ("smolagents[openai]",),
 }
 NO_TELEMETRY = {
+    "AGNO_TELEMETRY": "false",
+    "DO_NOT_TRACK": "1",
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "OTEL_SDK_DISABLED": "true",
+    "PYDANTIC_AI_NO_BANNER": "1",
     "LANGSMITH_TRACING": "false",
     "LANGCHAIN_TRACING_V2": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",
