@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Optional
 import pydantic
 import pytest
 
-from support.calling import observations
+from support.calling import observations, observe
 from thinkact import Agent, Image, ToolError, UsageError, tool, tools
 from thinkact.testing import ScriptedModel, call
 
@@ -165,3 +165,38 @@ def test_a_tool_that_cannot_be_described_is_refused_before_any_run():
 def test_a_built_in_that_was_not_called_says_so():
     with pytest.raises(UsageError, match=r"calculator\(\)"):
         Agent(ScriptedModel(), [tools.calculator])
+
+
+@pytest.mark.parametrize("kind", [str, int, float, bool])
+def test_a_scalar_is_described_and_checked_alike_with_or_without_richer_types(kind):
+    def typed(annotation):
+        def echo(a: annotation, b: annotation = kind(1), **more):  # noqa: B008
+            """Echo.
+
+            Args:
+                b: The second.
+            """
+            return repr((a, b, more))
+
+        return echo
+
+    plain, rich = typed(kind), typed(Annotated[kind, None])
+    assert repr(specs(plain)) == repr(specs(rich))
+    values = 1, 2.0, 2.5, "3", " 3 ", "x", "yes", "", True, None, [1], {"a": 1}, 10**30
+    calls = [call("echo", **{"a": 1, name: value}) for value in values for name in "abc"]
+    calls.append(call("echo"))
+    assert observe([plain], calls) == observe([rich], calls)
+
+
+def test_a_pydantic_field_gives_a_default_and_bounds():
+    def top(
+        count: int = pydantic.Field(3, ge=1, alias="n"),
+        skip: list[str] = pydantic.Field(default_factory=list),  # noqa: B008
+        marker=object(),  # noqa: B008
+    ):
+        return [count, skip]
+
+    with pytest.warns(UserWarning, match="not JSON serializable"):
+        seen = observe([top], call("top"), call("top", count="2"), call("top", count=0))
+    assert seen[:2] == ["[3,[]]", "[2,[]]"]
+    assert "count: Input should be greater than or equal to 1" in seen[2]

@@ -21,7 +21,7 @@ from thinkact.core.results import Answer, Decisions, Result
 from thinkact.core.tool import Tool
 from thinkact.driver import Driver, checked_id
 from thinkact.models.base import Model
-from thinkact.protocols import Protocol
+from thinkact.protocols import Protocol, resolve_protocol
 from thinkact.protocols.output import Output
 from thinkact.runtime import background, sessions
 from thinkact.runtime.budget import require_price
@@ -86,7 +86,7 @@ class Agent(Generic[Answer]):
             before=before,
             after=after,
             strategy=resolve_strategy(strategy),
-            protocol=configure.protocol(protocol),
+            protocol=resolve_protocol(protocol),
             output=Output(output),
             hooks=configure.hooks(hooks),
             limits=self.limits,

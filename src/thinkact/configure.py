@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from types import FunctionType
 from typing import Any
 
 from thinkact.core.errors import UsageError
@@ -11,9 +12,7 @@ from thinkact.core.tool import Tool, Toolset, tool
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Model
 from thinkact.models.resolve import resolve_model
-from thinkact.protocols import PROTOCOLS, Protocol
 from thinkact.runtime.hooks import Hooks
-from thinkact.tools.foreign import adopt
 
 
 def models(given: str | Model | Sequence[str | Model] | None) -> tuple[Model, ...]:
@@ -43,14 +42,6 @@ def instructions(
     return system, others, read_messages(_listed(given.after))
 
 
-def protocol(given: str | Protocol) -> Protocol:
-    if isinstance(given, Protocol):
-        return given
-    if given not in PROTOCOLS:
-        raise UsageError(f"There is no protocol {given!r}. Use one of: {', '.join(PROTOCOLS)}.")
-    return PROTOCOLS[given]()
-
-
 def hooks(given: Hooks | Sequence[Hooks] | None) -> tuple[Hooks, ...]:
     listed = tuple(given) if isinstance(given, list | tuple) else (given,) if given else ()
     if not all(isinstance(each, Hooks) for each in listed):
@@ -59,7 +50,10 @@ def hooks(given: Hooks | Sequence[Hooks] | None) -> tuple[Hooks, ...]:
 
 
 def _each_tool(given: Any) -> Iterator[Tool | Toolset]:
-    given = adopt(given)
+    if not isinstance(given, Tool | Toolset | FunctionType | list | tuple):
+        from thinkact.tools.foreign import adopt  # slow to import, with all the built-in tools
+
+        given = adopt(given)
     if isinstance(given, Tool | Toolset):
         yield given
     elif isinstance(given, Iterable) and not isinstance(given, str) and not callable(given):

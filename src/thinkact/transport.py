@@ -1,11 +1,9 @@
 """The HTTP connections that models and tools share."""
 
 import asyncio
-import contextlib
 import functools
-from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
@@ -16,6 +14,9 @@ MAX_CONNECTIONS = 1000
 
 @dataclass
 class Pool:
+    """Each run holds it, and the last one out closes every socket."""
+
+    loop: asyncio.AbstractEventLoop
     users: int = 0
     opened: "ClientSession | None" = None
 
@@ -32,24 +33,25 @@ class Pool:
             )
         return self.opened
 
+    async def __aenter__(self) -> Self:
+        self.users += 1
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.users -= 1
+        if not self.users:
+            del _pools[self.loop]
+            if self.opened:
+                await self.opened.close()
+
 
 _pools: dict[asyncio.AbstractEventLoop, Pool] = {}
 
 
-@contextlib.asynccontextmanager
-async def connections() -> AsyncIterator[Pool]:
-    """This event loop's pool. Each run holds it, and the last one out closes every socket."""
+def connections() -> Pool:
+    """This event loop's pool, for an `async with`."""
     loop = asyncio.get_running_loop()
-    pool = _pools.get(loop) or _pools.setdefault(loop, Pool())
-    pool.users += 1
-    try:
-        yield pool
-    finally:
-        pool.users -= 1
-        if not pool.users:
-            del _pools[loop]
-            if pool.opened:
-                await pool.opened.close()
+    return _pools.get(loop) or _pools.setdefault(loop, Pool(loop))
 
 
 @functools.lru_cache(maxsize=256)

@@ -3,13 +3,14 @@
 import base64
 import json
 import mimetypes
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 from msgspec import Struct
 
-from thinkact.core.codec import Json
+from thinkact.core.codec import Json, to_text
 
 
 class Image(Struct, frozen=True):
@@ -42,6 +43,11 @@ class Call(Struct, frozen=True, omit_defaults=True):
     id: str = ""
     problem: str = ""
     """Why the call must not run, such as arguments that were cut off. The model reads this."""
+
+    def spelt(self, show: Callable[[Any], str] = to_text) -> str:
+        """Such as `add(a=1, b=2)`."""
+        arguments = (f"{name}={show(value)}" for name, value in self.args.items())
+        return f"{self.name}({', '.join(arguments)})"
 
 
 class _Message(Struct, frozen=True, omit_defaults=True, tag_field="role"):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from thinkact.core import events
 from thinkact.core.codec import Json, to_text
+from thinkact.core.messages import Call
 
 SHOWN_CHARACTERS = 1200
 SHOWN_LINES = 16
@@ -22,12 +23,11 @@ def printable(text: str) -> str:
 
 def spelt(tool: str, args: Json) -> str:
     """A call, with code and other long text on lines of its own."""
-    parts = [
-        f'{name}="""\n{value}\n"""' if isinstance(value, str) and "\n" in value
-        else f"{name}={to_text(value)}"
-        for name, value in args.items()
-    ]  # fmt: skip
-    return f"{tool}({', '.join(parts)})"
+    return Call(tool, args).spelt(_shown)
+
+
+def _shown(value: object) -> str:
+    return f'"""\n{value}\n"""' if isinstance(value, str) and "\n" in value else to_text(value)
 
 
 def abridged(text: str, characters: int = SHOWN_CHARACTERS, lines: int = SHOWN_LINES) -> str:

@@ -20,7 +20,6 @@ from thinkact.core.events import (
     ToolFinished,
 )
 from thinkact.core.messages import Call, Message, Observation
-from thinkact.core.notebook import trace_html
 from thinkact.core.usage import Usage
 
 Answer = TypeVar("Answer")
@@ -107,6 +106,8 @@ class Result(Generic[Answer]):
 
     def _repr_html_(self) -> str:
         """In a notebook a result displays as its trace."""
+        from thinkact.core.notebook import trace_html
+
         reason = f" ({self.reason})" if self.reason else ""
         status = f"{self.status}{reason}. {self.usage.total_tokens} tokens. Run {self.id}."
         if self.answer is None or isinstance(self.answer, str):

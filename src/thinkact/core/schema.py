@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from thinkact.core.codec import Json, to_text
 
 if TYPE_CHECKING:
-    from pydantic import ValidationError
+    from pydantic_core import ValidationError
 
 _NOISE = {"title", "$defs", "definitions", "$schema", "discriminator"}
 _DATA = {"default", "enum", "const", "examples"}  # these hold values, not schemas

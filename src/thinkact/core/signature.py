@@ -6,18 +6,17 @@ import inspect
 import json
 import typing
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import docstring_parser
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
-from pydantic.fields import FieldInfo
+from pydantic_core import ValidationError
 
 from thinkact.core.codec import Json, dumps
 from thinkact.core.context import is_context
 from thinkact.core.errors import ToolError
 from thinkact.core.schema import describe_errors, json_types, simplify
+from thinkact.core.validation import REQUIRED, Parameter, Validation, validation
 
-_Parameter = inspect.Parameter
 _PYTHON_TYPES = {
     "string": str,
     "integer": int,
@@ -42,53 +41,43 @@ class Signature:
 
         if schema is None:
             notes = {entry.arg_name: entry.description for entry in docstring.params}
-            fields = {
-                name: _field(parameter, notes.get(name))
+            self._parameters = {
+                name: _of_function(parameter, notes.get(name))
                 for name, parameter in parameters.items()
                 if name != self.context
                 and name not in fixed
-                and parameter.kind not in (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD)
+                and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
             }
-            takes_more = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+            self._takes_more = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         else:
-            fields = _fields_of_schema(schema)
-            takes_more = bool(schema.get("additionalProperties", "properties" not in schema))
-        # Numbered fields with aliases, since a parameter may be called `schema` or `_id`.
-        self._names = {f"p{number}": name for number, name in enumerate(fields)}
-        self._fields = fields
-        self._takes_more = takes_more
+            self._parameters = _of_schema(schema)
+            self._takes_more = bool(schema.get("additionalProperties", "properties" not in schema))
         self._has_defaults = schema is None
-        self.schema: Json = simplify(schema or self._model.model_json_schema()) | {"type": "object"}
+        self.schema: Json = simplify(schema or self._validation.json_schema()) | {"type": "object"}
         self.schema.setdefault("properties", {})
 
     @functools.cached_property
-    def _model(self) -> type[BaseModel]:
-        fields: dict[str, Any] = {
-            key: Annotated[self._fields[name], Field(alias=name)]
-            for key, name in self._names.items()
-        }
-        extra: Literal["allow", "forbid"] = "allow" if self._takes_more else "forbid"
-        config = ConfigDict(extra=extra, coerce_numbers_to_str=True)
-        return create_model("Arguments", __config__=config, **fields)
+    def _validation(self) -> Validation:
+        return validation(self._parameters, "allow" if self._takes_more else "forbid")
 
     def check(self, args: Json) -> tuple[Json, Json]:
         """The arguments as Python values with defaults, and as the JSON that they came to."""
+        validator, serializer, _ = self._validation
+        args = self._tidied(args)
         try:
-            checked = self._model.model_validate_json(dumps(self._tidied(args)))
+            values = validator.validate_json(dumps(args))
         except ValidationError as error:
             raise ToolError(describe_errors(error)) from None
-        given = checked.model_fields_set
-        values = {
-            name: getattr(checked, key)
-            for key, name in self._names.items()
-            if self._has_defaults or key in given
-        }
-        plain = checked.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
-        return values | (checked.model_extra or {}), plain
+        given = {name: value for name, value in values.items() if name in args}
+        plain = serializer.to_python(
+            given, mode="json", by_alias=True, exclude_unset=True, warnings=False
+        )
+        return values if self._has_defaults else given, plain
 
     def bind(self, function: Callable[..., Any], values: Json) -> Callable[[], Any]:
-        named = {name: value for name, value in values.items() if name not in self._positional}
-        return functools.partial(function, *(values[name] for name in self._positional), **named)
+        named = dict(values)
+        positional = list(map(named.pop, self._positional))
+        return functools.partial(function, *positional, **named)
 
     def _tidied(self, args: Json) -> Json:
         """Forgives two habits of models: null for "leave it out", and JSON inside a string."""
@@ -106,28 +95,22 @@ class Signature:
         return tidy
 
 
-def _field(parameter: _Parameter, description: str | None) -> Any:
-    annotation = Any if parameter.annotation is _Parameter.empty else parameter.annotation
+def _of_function(parameter: inspect.Parameter, description: str | None) -> Parameter:
+    annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
     for extra in getattr(annotation, "__metadata__", ()):
         if isinstance(extra, str):
             description = extra
-    if description:
-        annotation = Annotated[annotation, Field(description=description)]
-    if isinstance(parameter.default, FieldInfo):
-        return Annotated[annotation, parameter.default]
-    if parameter.default is _Parameter.empty:
-        return annotation
-    return Annotated[annotation, Field(default=parameter.default)]
+    return Parameter(annotation, parameter.default, description)
 
 
-def _fields_of_schema(schema: Mapping[str, Any]) -> dict[str, Any]:
+def _of_schema(schema: Mapping[str, Any]) -> dict[str, Parameter]:
     """Checks the top level only. Whoever published the schema checks the rest."""
-    fields: dict[str, Any] = {}
+    parameters = {}
     for name, entry in schema.get("properties", {}).items():
         kinds = [_PYTHON_TYPES.get(kind, Any) for kind in sorted(json_types(entry))]
         annotation: Any = typing.Union[tuple(kinds)] if kinds else Any  # noqa: UP007
         if kinds == [str] and entry.get("enum"):
             annotation = Literal[tuple(entry["enum"])]
         required = name in schema.get("required", ())
-        fields[name] = annotation if required else Annotated[annotation, Field(default=None)]
-    return fields
+        parameters[name] = Parameter(annotation, REQUIRED if required else None)
+    return parameters

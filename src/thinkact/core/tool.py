@@ -51,7 +51,7 @@ class Tool:
 
     @cached_property
     def signature(self) -> "Signature":
-        from thinkact.core.signature import Signature  # pydantic is slow to import
+        from thinkact.core.signature import Signature  # slow to import
 
         try:
             return Signature(self.function, self.parameters)

@@ -1,8 +1,8 @@
 """The models. A class takes what a model string cannot: a base URL, a key, sampling options."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from thinkact.core.extras import on_first_use
 from thinkact.core.usage import Price
 from thinkact.models.base import Model, Reply, Request
 
@@ -42,8 +42,4 @@ _MODULES = {
     "Transformers": "transformers",
 }
 
-
-def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = on_first_use(__name__, _MODULES)

@@ -41,6 +41,18 @@ class Request:
     memo: dict[Any, Any] = field(default_factory=dict)
     """Lasts from one request of a conversation to the next, so each message is encoded once."""
 
+    @property
+    def settings(self) -> Json:
+        """What the journal keeps, beside the messages."""
+        return {
+            "tools": self.tools,
+            "tool_choice": self.tool_choice,
+            "stop": self.stop,
+            "temperature": self.temperature,
+            "max_tokens": self.max_tokens,
+            "schema": self.schema,
+        }
+
     def without_images(self, model: "Model") -> "Request":
         """For a model that reads only text. A tool's image becomes a note; a user's is an error."""
 

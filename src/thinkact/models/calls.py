@@ -1,5 +1,7 @@
 """A tool call's arguments, read as they were sent. Broken ones are reported, never repaired."""
 
+import base64
+import hashlib
 import json
 import math
 from typing import Any
@@ -21,6 +23,12 @@ def read_call(name: str, arguments: Any, id: str = "", *, cut_off: bool = False)
     except ValueError as fault:
         remedy = "Call it again with one complete JSON object, a shorter one if it was long."
         return Call(name, {}, id, f"The call was not run: its arguments {fault}. {remedy}")
+
+
+def short_id(text: str) -> str:
+    """Nine letters and digits, the one shape of call id that every provider takes."""
+    digest = hashlib.sha256(text.encode(errors="replace")).digest()
+    return base64.b32encode(digest[:10])[:9].decode()
 
 
 def _read_arguments(value: Any, cut_off: bool) -> dict[str, Any]:

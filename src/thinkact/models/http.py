@@ -111,7 +111,10 @@ class HttpModel(Model):
             fields, reader = self.fields(request, streamed, quirks), self.reader()
             body = self.body(request, fields, quirks)
             try:
-                reply = await self._post(body, reader, listener)
+                await self._post(body, reader, listener)
+                reply = finish(reader)
+            except Garbled as error:
+                raise Transient(self._report(str(error))) from None
             except Fault as fault:
                 if fault.is_slip:
                     problem = f"Your reply could not be used: {self._quote(fault.message)}"
@@ -157,7 +160,7 @@ class HttpModel(Model):
     def _rewritten(self, request: Request, streamed: bool, quirks: Quirks) -> bytes:
         return self.body(request, self.fields(request, streamed, quirks), quirks)
 
-    async def _post(self, body: bytes, reader: Reader, listener: Listener | None) -> Reply:
+    async def _post(self, body: bytes, reader: Reader, listener: Listener | None) -> None:
         import aiohttp  # slow to import, and not every run needs it
 
         try:
@@ -181,7 +184,6 @@ class HttpModel(Model):
             except (aiohttp.ClientError, TimeoutError):
                 if not reader.complete:  # else no more than the usage is lost
                     raise
-            return finish(reader)
         except (aiohttp.ClientConnectorCertificateError, aiohttp.InvalidURL) as error:
             raise ModelError(self._report(f"cannot be used: {error}")) from None
         except aiohttp.ClientConnectorError as error:
@@ -190,12 +192,7 @@ class HttpModel(Model):
         except aiohttp.ClientError as error:
             raise Transient(self._report(f"broke off: {str(error) or repr(error)}")) from None
         except TimeoutError:
-            stalled = reader.progress and not reader.working_silently
-            limit = "stall_seconds" if stalled else "timeout"
-            report = self._report(f"went silent for longer than {limit}={getattr(self, limit):g}")
-            raise Transient(report) from None
-        except Garbled as error:
-            raise Transient(self._report(str(error))) from None
+            raise self._silence(reader) from None
 
     @property
     def _key(self) -> str:
@@ -237,6 +234,11 @@ class HttpModel(Model):
         elif isinstance(error, Overflow) and error.window:
             self.learned.window = error.window
         return error
+
+    def _silence(self, reader: Reader) -> Transient:
+        limit = "stall_seconds" if reader.progress and not reader.working_silently else "timeout"
+        seconds = getattr(self, limit)
+        return Transient(self._report(f"went silent for longer than {limit}={seconds:g}"))
 
     def _report(self, event: str) -> str:
         return f"{self} at {self.endpoint.public} {self._quote(event)}"

@@ -8,12 +8,11 @@ import warnings
 from typing import Any, ClassVar
 
 from thinkact.core.codec import Json
-from thinkact.core.errors import Transient
 from thinkact.core.extras import require
-from thinkact.models.base import Listener, Reply
+from thinkact.models.base import Listener
 from thinkact.models.faults import Fault
 from thinkact.models.openai_chat import OpenAIChat
-from thinkact.models.reading import Garbled, Reader, finish
+from thinkact.models.reading import Reader
 
 _READ_ONLY_WARNING = r"Items? .* the `ReadOnly` qualifier"  # pydantic, about LiteLLM's own types
 
@@ -51,22 +50,16 @@ class LiteLLM(OpenAIChat):
         if not self._litellm:
             self._litellm = await asyncio.to_thread(_imported)  # it takes seconds
 
-    async def _post(self, body: bytes, reader: Reader, listener: Listener | None) -> Reply:
+    async def _post(self, body: bytes, reader: Reader, listener: Listener | None) -> None:
         await self.prepare()
         try:
             async with asyncio.timeout(self.timeout) as deadline:
                 await self._read(self._connection | json.loads(body), reader, listener, deadline)
         except TimeoutError:
             if not reader.complete:
-                limit = "stall_seconds" if reader.progress else "timeout"
-                silence = f"went silent for longer than {limit}={getattr(self, limit):g}"
-                raise Transient(self._report(silence)) from None
+                raise self._silence(reader) from None
         except require("openai", "litellm").OpenAIError as error:  # the base of LiteLLM's errors
             raise _fault(error) from None
-        try:
-            return finish(reader)
-        except Garbled as error:
-            raise Transient(self._report(str(error))) from None
 
     async def _read(
         self, arguments: Json, reader: Reader, listener: Listener | None, deadline: asyncio.Timeout

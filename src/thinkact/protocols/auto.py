@@ -1,13 +1,11 @@
 """The default protocol: whichever of the others the model does best with."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from thinkact.models.base import Model
 from thinkact.protocols.base import Protocol
 from thinkact.protocols.native import NativeProtocol
-from thinkact.protocols.text import TextProtocol
-
-_TEXT = TextProtocol()
 
 
 @dataclass(frozen=True)
@@ -17,4 +15,11 @@ class AutoProtocol(NativeProtocol):
     name = "auto"
 
     def suited_to(self, model: Model) -> Protocol:
-        return _TEXT if model.small or model.learned.refuses_tools else self
+        return _text() if model.small or model.learned.refuses_tools else self
+
+
+@cache
+def _text() -> Protocol:
+    from thinkact.protocols.text import TextProtocol  # slow to load, with its reader and aids
+
+    return TextProtocol()

@@ -1,17 +1,14 @@
-"""The effect of calling a model: retries, the fallback chain, and the record of both."""
+"""The effect of calling a model, and the record of each try."""
 
 import asyncio
-import base64
-import hashlib
-import random
 import re
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import structs
 
-from thinkact.core.errors import Diverged, ModelError, Overflow, SetupError, ToolsRefused, Transient
+from thinkact.core.errors import Diverged, ModelError, Overflow, ToolsRefused
 from thinkact.core.events import (
     LimitReached,
     ModelCalled,
@@ -27,7 +24,8 @@ from thinkact.models.base import Listener, Model, Reply, Request
 from thinkact.runtime.budget import require_price
 from thinkact.runtime.hooks import resolved
 from thinkact.runtime.journal import last
-from thinkact.runtime.prompts import Prompt
+from thinkact.runtime.prompts import Follower, Prompt
+from thinkact.runtime.retrying import with_retries
 from thinkact.runtime.signals import LimitHit
 from thinkact.runtime.sizes import message_tokens, text_tokens
 
@@ -38,19 +36,6 @@ _NO_VISION = re.compile(
     r"(support|unknown variant|not a).{0,40}(image|vision|multimodal)|(image|vision).{0,60}support",
     re.IGNORECASE,
 )
-RETRIES = 6
-FIRST_WAIT = 0.25
-LONGEST_WAIT = 300
-"""A server that asks for more patience than this is taken to be out of service."""
-
-
-class Follower(Protocol):
-    """Acts on a reply's text while it is being written."""
-
-    def feed(self, text: str) -> None: ...
-
-    def restart(self) -> None:
-        """The text so far came from a try that failed."""
 
 
 @dataclass(slots=True)
@@ -85,46 +70,17 @@ class ModelEffect:
         return row.message
 
     async def _within(self, seconds: float | None) -> ModelReplied:
+        models, failed = self.run.scope.role.models, self.run.execution.failed_models
+        tries = with_retries(self._with_adjustments, models, failed, self._announce_retry)
         if seconds is None:
-            return await self._with_retries()
+            return await tries
         try:
             async with asyncio.timeout(seconds) as deadline:
-                return await self._with_retries()
+                return await tries
         except TimeoutError:
             if deadline.expired():
                 raise LimitHit("seconds") from None
             raise
-
-    async def _with_retries(self) -> ModelReplied:
-        """Each round tries every model of the chain that has not failed for good, in order."""
-        models, failed = self.run.scope.role.models, self.run.execution.failed_models
-        for retry in range(RETRIES + 1):
-            passing: list[Transient] = []
-            for model in (model for model in models if model not in failed):
-                try:
-                    return await self._with_adjustments(model)
-                except Transient as error:
-                    passing.append(error)
-                    reason = str(error)
-                except (ModelError, SetupError) as error:
-                    if len(models) == 1 or (isinstance(error, Overflow) and model is models[-1]):
-                        raise
-                    reason = str(error)
-                    if not isinstance(error, Overflow):
-                        failed[model] = ModelError(reason)
-                if any(other not in failed for other in models[models.index(model) + 1 :]):
-                    self._announce_retry(f"{reason} Trying the next model.")
-            if not passing:
-                raise ModelError(" ".join(f"{m}: {failed[m]}" for m in models if m in failed))
-            backoff = FIRST_WAIT * 2**retry
-            asked = min(error.retry_after or 0 for error in passing)
-            if asked > LONGEST_WAIT:
-                raise ModelError(f"{passing[0]} It asks for a wait of {asked:.0f} s. Resume later.")
-            if retry < RETRIES:
-                wait = asked * random.uniform(1, 1.1) or backoff * random.uniform(0.5, 1)
-                self._announce_retry(str(passing[-1]), wait)
-                await asyncio.sleep(wait)
-        raise ModelError(f"{passing[-1]} It failed {RETRIES + 1} times. Resume the run later.")
 
     async def _with_adjustments(self, model: Model) -> ModelReplied:
         """Some refusals teach the prompt how to ask, and it asks again at once."""
@@ -161,9 +117,8 @@ class ModelEffect:
             if hooks.before_model:
                 change = hooks.before_model(request, run.context(self.path))
                 request = await resolved(change) or request
-        settings = {name: getattr(request, name) for name in _RECORDED_SETTINGS}
         journal.append(
-            journal.packer.request_row(self.path, str(model), request.messages, settings)
+            journal.packer.request_row(self.path, str(model), request.messages, request.settings)
         )
         await journal.flush()
 
@@ -225,7 +180,7 @@ class ModelEffect:
         taken, calls = self.run.execution.call_ids, list(message.calls)
         for number, call in enumerate(calls):
             if not call.id or call.id in taken:
-                calls[number] = structs.replace(call, id=call_id(self.run.id, self.path, number))
+                calls[number] = structs.replace(call, id=self.run.call_id(self.path, number))
             taken.add(calls[number].id)
         return structs.replace(message, calls=tuple(calls))
 
@@ -233,14 +188,6 @@ class ModelEffect:
         self.run.execution.journal.append(ModelRetried(reason, wait, charge, path=self.path))
         if self.follower:
             self.follower.restart()
-
-
-_RECORDED_SETTINGS = "tools", "tool_choice", "stop", "temperature", "max_tokens", "schema"
-
-
-def call_id(*place: object) -> str:
-    """Nine letters and digits, the one shape that every provider takes."""
-    return base64.b32encode(hashlib.sha256(repr(place).encode()).digest()[:10])[:9].decode()
 
 
 def _with_reasoning_apart(reply: Reply) -> Reply:

@@ -13,6 +13,8 @@ from thinkact.core.usage import listing
 from thinkact.models.base import Model
 from thinkact.runtime.signals import LimitHit
 
+_DEFAULTS = Limits()
+
 
 class Budget:
     """Takes the last step as the forecast for the next, and keeps one in hand for a best effort."""
@@ -33,17 +35,13 @@ class Budget:
         if outer:
             self._outer, self._deadline = outer, min(self._deadline, outer._deadline)
 
-    def within(self, limits: Limits, path: str, rows: Sequence[Row]) -> "Budget":
-        """A tighter budget for the branch at `path`. Limits left at their defaults add nothing."""
-        if limits == Limits():
+    def within(self, limits: Limits, rows: Sequence[Row]) -> "Budget":
+        """A tighter budget for the branch with these rows. Default limits add nothing."""
+        if limits == _DEFAULTS:
             return self
         if limits.tool_seconds == Limits.tool_seconds:
             limits = replace(limits, tool_seconds=self.limits.tool_seconds)
-        own = [row for row in rows if row.path.startswith(f"{path}.")]
-        resumes = [
-            r for r in rows if own and type(r) is RunResumed and own[0].at < r.at < own[-1].at
-        ]
-        return Budget(limits, sorted([*own, *resumes], key=lambda row: row.at), self)
+        return Budget(limits, rows, self)
 
     @property
     def limits_cost(self) -> bool:

@@ -66,7 +66,7 @@ class ToolEffect:
         name = tool.name if tool else call.name
         observation = structs.replace(observation, tool=name, call_id=call.id)
         if observation.outcome == "unknown":
-            execution.unknown_calls.append((name, call.args))
+            execution.unknown_calls.append((call, observation))
         for note in self.host.unsaved_notes if self.host else ():
             journal.append(note)
         journal.append(ToolFinished(observation, time.monotonic() - started, path=self.path))
@@ -106,18 +106,27 @@ class ToolEffect:
                 call = Call(tool.name, args, self.call.id)
                 change = await resolved(hooks.before_tool(call, self.run.context(self.path)))
                 values, args = _checked(tool, args if change is None else change)
-        for name, earlier in self.run.execution.unknown_calls:
-            if name == tool.name and earlier in (args, self.call.args):
-                raise Refuse(
-                    "The same call was made before, and it is unknown whether it had its effect. "
-                    "Check that another way, or tell the user."
-                )
-        for earlier_call, result in () if tool.is_repeatable else self.run.done_before:
-            if result.tool == tool.name and earlier_call.args in (args, self.call.args):
-                return structs.replace(result, remark=DONE_BEFORE)
+        if self._result_among(self.run.execution.unknown_calls, tool, args):
+            raise Refuse(
+                "The same call was made before, and it is unknown whether it had its effect. "
+                "Check that another way, or tell the user."
+            )
+        if not tool.is_repeatable and (
+            seen := self._result_among(self.run.done_before, tool, args)
+        ):
+            return structs.replace(seen, remark=DONE_BEFORE)
         if tool.approve and await needs_approval(tool, values, self.run.context(self.path)):
             self._pause(tool, args, "approval")
         return await self._execute(tool, values, args)
+
+    def _result_among(
+        self, earlier: Sequence[tuple[Call, Observation]], tool: Tool, args: Json
+    ) -> Observation | None:
+        """What this same call gave before, as the model wrote it or with the checked `args`."""
+        for call, seen in earlier:
+            if seen.tool == tool.name and call.args in (args, self.call.args):
+                return seen
+        return None
 
     async def _execute_approved(
         self, tool: Tool, args: Json, asked: ApprovalNeeded | None

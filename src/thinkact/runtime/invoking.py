@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
@@ -13,7 +13,6 @@ from thinkact.core.messages import Image, Observation
 from thinkact.core.tool import Tool
 from thinkact.runtime.threads import in_thread
 
-T = TypeVar("T")
 CLEAN_UP_SECONDS = 1
 
 
@@ -21,12 +20,11 @@ async def invoke(tool: Tool, function: Callable[[], Any], seconds: float | None)
     if tool.composite:
         return await _awaited(function, passing=(Diverged, StoreError))
     if tool.is_async:
-        # Its own task, so that the run can leave behind a tool that ignores cancellation.
-        return await _in_time(tool, asyncio.create_task(_awaited(function)), seconds)
-    outcome = await _in_time(tool, in_thread(lambda: _called(function)), seconds)
+        return await _in_task(tool, function, seconds)
+    outcome = await in_thread(lambda: _called(function), seconds) or _timed_out(tool, seconds)
     if isinstance(outcome, Observation):
         return outcome
-    return await _in_time(tool, asyncio.create_task(_awaited(lambda: outcome)), seconds)
+    return await _in_task(tool, lambda: outcome, seconds)
 
 
 def observe(value: Any) -> Observation:
@@ -71,14 +69,22 @@ async def _awaited(
         return failure(error)
 
 
-async def _in_time(tool: Tool, work: asyncio.Future[T], seconds: float | None) -> T | Observation:
+async def _in_task(
+    tool: Tool, function: Callable[[], Awaitable[Any]], seconds: float | None
+) -> Observation:
+    """A task of its own lets the run leave behind a tool that ignores cancellation."""
+    task = asyncio.create_task(_awaited(function))
     try:
-        await asyncio.wait([work], timeout=seconds)
-        if work.done():
-            return failure(asyncio.CancelledError()) if work.cancelled() else work.result()
+        await asyncio.wait([task], timeout=seconds)
+        if task.done():
+            return failure(asyncio.CancelledError()) if task.cancelled() else task.result()
     finally:
-        if work.cancel():
-            await asyncio.wait([work], timeout=CLEAN_UP_SECONDS)
+        if task.cancel():
+            await asyncio.wait([task], timeout=CLEAN_UP_SECONDS)
+    return _timed_out(tool, seconds)
+
+
+def _timed_out(tool: Tool, seconds: float | None) -> Observation:
     timed_out = f"Error: {tool.name} timed out after {seconds:.3g} seconds."
     if tool.read_only or tool.idempotent:
         return Observation(timed_out, outcome="error")

@@ -17,6 +17,7 @@ from thinkact.core.events import (
     Recorded,
     Row,
     RunEnded,
+    RunResumed,
     RunStarted,
     ToolCalled,
 )
@@ -45,6 +46,8 @@ class Journal:
         self._needs_sync = 0  # the rows before this position must outlive a power cut
         self._past: dict[str, list[Row]] = {}
         self._notes: dict[tuple[str, str], list[Any]] = {}
+        self._below: dict[str, list[Row]] = {}
+        self._indexed = 0
         for row in rows:
             if isinstance(row, Noted):
                 self.notes(row.path, row.key).append(row.value)
@@ -66,6 +69,20 @@ class Journal:
                 "Resume it with the code that started it, or fork it from before that point."
             )
         return rows
+
+    def below(self, path: str) -> Sequence[Row]:
+        """The rows of the branch at `path` and of all within it, and the resumes among them."""
+        if not path:
+            return self.rows
+        for row in self.rows[self._indexed :]:
+            if isinstance(row, RunResumed):
+                for rows in self._below.values():
+                    rows.append(row)
+            branch = row.path
+            while branch := branch.rpartition(".")[0]:
+                self._below.setdefault(branch, []).append(row)
+        self._indexed = len(self.rows)
+        return self._below.get(path, ())
 
     def notes(self, path: str, key: str) -> list[Any]:
         return self._notes.setdefault((path, key), [])

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from msgspec import structs
 
@@ -29,6 +30,15 @@ class Prompt(ABC):
     def shrink(self, overflow: Overflow) -> bool:
         """Makes the next request smaller, if it can."""
         return False
+
+
+class Follower(Protocol):
+    """Acts on a reply's text while it is being written."""
+
+    def feed(self, text: str) -> None: ...
+
+    def restart(self) -> None:
+        """The text so far came from a try that failed."""
 
 
 @dataclass

@@ -17,13 +17,14 @@ from thinkact.core.limits import Limits
 from thinkact.core.messages import Assistant, Call, Message, Observation, User
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Request
-from thinkact.runtime.asking import Follower, ModelEffect, call_id
+from thinkact.models.calls import short_id
+from thinkact.runtime.asking import ModelEffect
 from thinkact.runtime.budget import Budget
 from thinkact.runtime.calling import ToolEffect
 from thinkact.runtime.hooks import resolved
 from thinkact.runtime.host import RunHost
 from thinkact.runtime.journal import last
-from thinkact.runtime.prompts import PlainPrompt, Prompt
+from thinkact.runtime.prompts import Follower, PlainPrompt, Prompt
 from thinkact.runtime.signals import LimitHit, Paused
 from thinkact.runtime.state import Execution, Role, Scope
 
@@ -99,7 +100,7 @@ class Run:
     ) -> Observation:
         """Whatever goes wrong with the call comes back in the observation."""
         path = self.next_path()
-        call = Call(tool, as_stored(args or {}), call_id(self.id, path))
+        call = Call(tool, as_stored(args or {}), self.call_id(path))
         return await ToolEffect(self, path, call, tools or self.tools).perform()
 
     async def act(self, calls: Sequence[Call], tools: Toolbox | None = None) -> list[Observation]:
@@ -156,11 +157,11 @@ class Run:
         if not journal.expect(path, row):
             journal.append(row)
         branch = self.at(path)
-        branch.budget = self.budget.within(Limits(steps), path, journal.rows)
+        branch.budget = self.budget.within(Limits(steps), journal.below(path))
         if retry:
-            own = self.execution.finished_calls(path)  # there are some only on a resume
-            earlier = (pair for pair in self.finished_calls() if pair[1].ok and pair not in own)
-            branch.done_before = *self.done_before, *earlier
+            own = {id(seen) for _, seen in branch.finished_calls()}  # some only on a resume
+            earlier = ((c, seen) for c, seen in self.finished_calls() if id(seen) not in own)
+            branch.done_before = *self.done_before, *(pair for pair in earlier if pair[1].ok)
         return branch
 
     def finished_calls(self) -> list[tuple[Call, Observation]]:
@@ -174,7 +175,7 @@ class Run:
             journal.append(BranchStarted(role.name, agent=True, path=self.path))
         hooks = *self.scope.hooks, *(own for own in role.hooks if own not in self.scope.hooks)
         scope = Scope(role, self.path, task, history, await role.toolbox(), hooks)
-        budget = self.budget.within(role.limits, self.path, journal.rows)
+        budget = self.budget.within(role.limits, journal.below(self.path))
         return replace(self, scope=scope, budget=budget)
 
     def note(self, key: str, value: Any) -> None:
@@ -192,6 +193,9 @@ class Run:
     def next_path(self) -> str:
         self.effects += 1
         return f"{self.path}.{self.effects}" if self.path else str(self.effects)
+
+    def call_id(self, *place: object) -> str:
+        return short_id(repr((self.id, *place)))
 
     def at(self, path: str) -> Self:
         return replace(self, path=path, effects=0)

@@ -1,13 +1,12 @@
 """What a `Run` stands on: an agent's configuration, its turn at a task, and the shared whole."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from thinkact.core.errors import ModelError
 from thinkact.core.events import ModelReplied, ToolCalled, ToolFinished
 from thinkact.core.limits import Limits
 from thinkact.core.messages import Assistant, Call, Message, Observation, System, User
@@ -57,7 +56,8 @@ class Execution:
     deps: Any
     replaying: bool = False
     """Whether live effects are forbidden."""
-    failed_models: dict[Model, ModelError] = field(default_factory=dict)
+    failed_models: dict[Model, str] = field(default_factory=dict)
+    """Those of a chain that failed for good, and why."""
     rejected_edits: list[str] = field(default_factory=list)
 
     @cached_property
@@ -67,22 +67,14 @@ class Execution:
         return {call.id for m in messages if isinstance(m, Assistant) for call in m.calls}
 
     @cached_property
-    def unknown_calls(self) -> list[tuple[str, Mapping[str, Any]]]:
+    def unknown_calls(self) -> list[tuple[Call, Observation]]:
         """The calls that timed out and may have had their effect."""
-        return [
-            (observation.tool, call.args)
-            for call, observation in self.finished_calls()
-            if observation.outcome == "unknown"
-        ]
+        return [(call, seen) for call, seen in self.finished_calls() if seen.outcome == "unknown"]
 
     def finished_calls(self, under: str = "") -> list[tuple[Call, Observation]]:
-        calls = {row.path: row.call for row in self.journal.rows if type(row) is ToolCalled}
-        prefix = f"{under}." if under else ""
-        return [
-            (calls[row.path], row.message)
-            for row in self.journal.rows
-            if type(row) is ToolFinished and row.path.startswith(prefix)
-        ]
+        rows = self.journal.below(under)
+        calls = {row.path: row.call for row in rows if type(row) is ToolCalled}
+        return [(calls[row.path], row.message) for row in rows if type(row) is ToolFinished]
 
 
 @dataclass

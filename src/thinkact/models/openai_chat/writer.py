@@ -1,17 +1,17 @@
 """Messages and tools in Chat Completions form, bent to what one server accepts."""
 
-import base64
-import hashlib
 import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from thinkact.core.codec import Json, to_text
-from thinkact.core.messages import Assistant, Call, Image, Message, Observation, System
+from thinkact.core.messages import Assistant, Call, Image, Message, Observation
 from thinkact.core.schema import simplify
 from thinkact.core.toolbox import ToolSpec, wire_name
 from thinkact.models.base import Request
+from thinkact.models.blocks import instructions
+from thinkact.models.calls import short_id
 from thinkact.models.faults import Fault
 from thinkact.models.quirks import Quirks
 
@@ -70,10 +70,10 @@ class ChatWriter(NamedTuple):
     def messages(self, messages: Sequence[Message], opening: bool) -> list[Json]:
         items: list[Json] = []
         if opening and NO_SYSTEM not in self.quirks:
-            leading = list(itertools.takewhile(lambda one: isinstance(one, System), messages))
-            messages = messages[len(leading) :]
-            if instructions := _joined(leading):
-                items.append({"role": "system", "content": instructions})
+            text, count = instructions(messages)
+            messages = messages[count:]
+            if text:
+                items.append({"role": "system", "content": text})
         for replying, group in itertools.groupby(messages, lambda one: isinstance(one, Assistant)):
             turn: list[Any] = list(group)
             if replying and opening and ALTERNATE in self.quirks and turn[0] is messages[0]:
@@ -128,7 +128,7 @@ class ChatWriter(NamedTuple):
     def _id(self, id: str) -> str:
         if SHORT_IDS not in self.quirks or re.fullmatch(r"[A-Za-z0-9]{9}", id):
             return id
-        return base64.b32encode(hashlib.sha256(id.encode(errors="replace")).digest())[:9].decode()
+        return short_id(id)
 
 
 def _joined(messages: Sequence[Message]) -> str:

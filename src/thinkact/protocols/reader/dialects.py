@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from thinkact.core.messages import Assistant, Call
+from thinkact.core.messages import Call
 from thinkact.core.toolbox import Toolbox
 from thinkact.protocols.reader.arguments import Parameters
 from thinkact.protocols.reader.calls import (
@@ -19,11 +19,10 @@ from thinkact.protocols.reader.calls import (
     scan_element,
     scan_expression,
 )
-from thinkact.protocols.reader.values import Unfinished, Unreadable, scan_value, skip, unexpected
+from thinkact.protocols.reader.values import MAY_BE_BARE, Unreadable, scan_value, skip, unexpected
 
 CANDIDATES = 16
 """How many places in a reply are tried as the start of a call."""
-MAX_LEAD_IN = 1000
 
 # One pattern for the tags of Hermes, Qwen, Llama, DeepSeek, Kimi, LFM, Granite and Gemma.
 _TAG_NAME = (
@@ -56,33 +55,8 @@ _WRITTEN_NAME = re.compile(
     rf"""(?i)(?:{"|".join(NAME_KEYS)})["'”]\s*+:\s*+["'“]([\w. -]{{1,99}})"""
     r"""|(?:^|[>\]\[=:]"?)\s*+([\w.-]{1,99}+)(?!" ?[,}]| \w)"""
 )
-_MAY_BE_BARE = re.compile(r"\s*+(?:```(?:json|tool_\w++)?\s*+)?(?:\[\s*+)?(?:\{|[\w.]{1,99}+\()")
-_SHOWS_EXAMPLE = re.compile(r"(?i)\bexample\b|\blooks? like\b|\blike (?:this|so)\b")
 _QUOTING_LINE = re.compile(r"""^>|^    |[{(=]["']|^ *+"\w++":""")
 _ONLY_FENCE = re.compile(r"\s*+```\w*+\s*+")
-
-
-def leaked_calls(text: str, tools: Toolbox) -> Assistant | None:
-    """The calls that a native reply wrote as text, or `None` if it is an answer."""
-    tag = find_tag(text, len(text)) if "<" in text or "[TOOL_" in text else None
-    if tag is None:
-        if not _MAY_BE_BARE.match(text):
-            return None
-    elif tag > MAX_LEAD_IN or _SHOWS_EXAMPLE.search(text, 0, tag):
-        return None
-    start = tag or 0
-    try:
-        calls, end = scan_calls(text, start, tools)
-    except Unreadable as error:
-        is_cut_short = tag is not None and isinstance(error, Unfinished)
-        if is_cut_short or names_a_tool(text, start, tools):
-            return Assistant(problem=complaint(error), written=text)
-        return None
-    lead_in, rest = text[:start].strip(), text[end:].strip()
-    is_quoted = rest and (tag is None or lead_in or "```" in text[:4]) and rest[0] != "<"
-    if is_quoted or not any(tools.find(call.name) for call in calls):
-        return None
-    return Assistant(calls=tuple(calls), reasoning=lead_in, written=text[:end])
 
 
 def complaint(error: Unreadable) -> str:
@@ -91,7 +65,7 @@ def complaint(error: Unreadable) -> str:
 
 def find_tag(text: str, limit: int) -> int | None:
     """Where the first tag that opens a call stands, unless it is in a sentence or quoted."""
-    if _MAY_BE_BARE.match(text):  # any tag is inside an argument
+    if MAY_BE_BARE.match(text):  # any tag is inside an argument
         return None
     for tag in islice(_TAG.finditer(text, 0, limit), CANDIDATES):
         before = text[: tag.start()]

@@ -15,6 +15,8 @@ MAX_DEPTH = 100
 SPACE = re.compile(r"\s*+")
 QUOTE = re.compile(r"""[rR]?(?:\"\"\"|'''|["'])|[“”‘]|<escape>|<\|"\|>""")
 FENCE = re.compile(r"(`{3,9}+|~{3,9}+)(?:[ \t]*+[\w+#-]*+[ \t]*+\r?\n|json\b)?")
+MAY_BE_BARE = re.compile(r"\s*+(?:```(?:json|tool_\w++)?\s*+)?(?:\[\s*+)?(?:\{|[\w.]{1,99}+\()")
+"""How a call starts that has no tag or label before it."""
 
 _GAP = re.compile(r"(?:\s++|(?://|#)[^\n]*+)*+")
 _WORD = re.compile(r"[\w.+$-]++")

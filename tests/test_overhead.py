@@ -1,0 +1,59 @@
+"""What keeps a run cheap, counted and not timed."""
+
+import asyncio
+import os
+import subprocess
+import sys
+import threading
+
+from support.chat import chat_server
+from thinkact import Agent
+from thinkact.testing import ScriptedModel, call
+
+FIRST_RUN = """
+import sys
+from thinkact import Agent
+
+def add(a: int, b: int = 1) -> int:
+    return a + b
+
+assert Agent("openai:m", [add]).run("q").answer == "3"
+print(*sys.modules)
+"""
+
+
+def test_a_first_run_loads_only_what_it_uses(serve):
+    server = chat_server(serve, call("add", a=2), "3")
+    environment = os.environ | {"OPENAI_BASE_URL": server.url}
+    loaded = subprocess.check_output([sys.executable, "-c", FIRST_RUN], env=environment, text=True)
+    ours = "tools", "sandbox", "protocols.text", "protocols.reader.dialects"
+    unused = {"pydantic", "genai_prices", *(f"thinkact.{name}" for name in ours)}
+    assert not unused & set(loaded.split())
+
+
+def results_of_runs_at_once(count, function):
+    def reply(request):
+        last = request.messages[-1]
+        return last.content if last.role == "tool" else call(function.__name__)
+
+    async def runs():
+        agent = Agent(ScriptedModel(*[reply] * 2 * count), [function])
+        return await asyncio.gather(*(agent.arun("q") for _ in range(count)))
+
+    return [result.answer for result in asyncio.run(runs())]
+
+
+def test_quick_tools_share_threads():
+    def where():
+        return threading.get_ident()
+
+    assert len(set(results_of_runs_at_once(300, where))) < 30
+
+
+def test_tools_that_block_get_a_thread_each():
+    together = threading.Barrier(100, timeout=30)
+
+    def meet():
+        return together.wait()
+
+    assert sorted(map(int, results_of_runs_at_once(100, meet))) == list(range(100))
