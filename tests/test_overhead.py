@@ -1,10 +1,13 @@
 """What keeps a run cheap, counted and not timed."""
 
 import asyncio
+import gc
 import os
 import subprocess
 import sys
 import threading
+
+import pytest
 
 from support.chat import chat_server
 from thinkact import Agent
@@ -57,3 +60,18 @@ def test_tools_that_block_get_a_thread_each():
         return together.wait()
 
     assert sorted(map(int, results_of_runs_at_once(100, meet))) == list(range(100))
+
+
+@pytest.mark.parametrize("own", [0, 700, 10**6])
+def test_a_crowd_slows_the_collector_only_while_it_runs(own):
+    async def threshold():
+        return gc.get_threshold()[0]
+
+    usual = gc.get_threshold()
+    gc.set_threshold(own)
+    try:
+        during = max(map(int, results_of_runs_at_once(20, threshold)))
+        assert gc.get_threshold() == (own, *usual[1:])
+    finally:
+        gc.set_threshold(*usual)
+    assert during > own if own == 700 else during == own

@@ -13,6 +13,7 @@ from thinkact.core.results import Decisions, Result, RunFailed
 from thinkact.runtime import sessions
 from thinkact.runtime.approval import decision_rows
 from thinkact.runtime.budget import Budget
+from thinkact.runtime.collector import paced_collector
 from thinkact.runtime.forking import forked
 from thinkact.runtime.journal import Journal, Reader, result_of
 from thinkact.runtime.run import Run
@@ -99,9 +100,10 @@ class Driver:
         scope = Scope(role, "", journal.start.task, journal.start.history, role.tools, role.hooks)
         try:
             try:
-                async with connections():
-                    scope.tools = await role.toolbox()
-                    answer, limit = await conduct(Run(execution, scope, budget))
+                with paced_collector:
+                    async with connections():
+                        scope.tools = await role.toolbox()
+                        answer, limit = await conduct(Run(execution, scope, budget))
             except Paused:
                 result = await _end(execution, scope, "paused")
             else:
@@ -114,6 +116,8 @@ class Driver:
             known = isinstance(error, ThinkactError)
             reason = str(error) if known else f"{type(error).__name__}: {error}"
             raise RunFailed(await _end(execution, scope, "failed", reason)) from error
+        finally:
+            scope.trajectory = None  # the one cycle, so the run's memory is freed at once
         if execution.rejected_edits:
             raise UsageError(" ".join(execution.rejected_edits))
         return result

@@ -1,6 +1,5 @@
 """An agent's tools, found by the names that models really write."""
 
-import difflib
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -64,6 +63,8 @@ class Toolbox:
         if not names:
             return f"There is no tool named {name!r:.80}, nor any other. Answer without one."
         if len(names) > _NAMES_LISTED:
+            import difflib
+
             nearest = difflib.get_close_matches(name[:80], names, n=5, cutoff=0)
             return f"There is no tool named {name!r:.80}. The nearest are: {', '.join(nearest)}."
         return f"There is no tool named {name!r:.80}. The tools are: {', '.join(names)}."

@@ -12,8 +12,9 @@ from thinkact.core.errors import ModelError, Overflow, ToolsRefused, Transient
 _SEARCHED = 4000  # characters of an error: some servers echo the whole request after the reason
 
 
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
+def _any_of(*patterns: str) -> str:
+    """Not compiled here, since most runs meet no fault."""
+    return "|".join(patterns)
 
 
 _NO_CREDIT = _any_of(
@@ -81,14 +82,13 @@ class Fault(Exception):
         self.status = status or self._implied_status(fields)
         self.headers = headers or {}
 
-    def says(self, pattern: str | re.Pattern[str]) -> bool:
-        flags = re.IGNORECASE if isinstance(pattern, str) else 0
-        return re.search(pattern, self.text, flags) is not None
+    def says(self, pattern: str) -> re.Match[str] | None:
+        return re.search(pattern, self.text, re.IGNORECASE)
 
     @property
     def is_slip(self) -> bool:
         """Whether the model wrote something that its own server could not read."""
-        return self.says(_SLIP)
+        return bool(self.says(_SLIP))
 
     @property
     def may_be_quirk(self) -> bool:
@@ -103,7 +103,7 @@ class Fault(Exception):
             return ModelError(f"{report} Add credit or raise the account's spending limit.")
         if status == 401:
             return ModelError(f"{report} Set {key_variable} to a valid key, or pass api_key=.")
-        throttled = status == 429 or self.says(_THROTTLED)
+        throttled = status == 429 or bool(self.says(_THROTTLED))
         if status == 413 or (self.says(_OVERFLOW) and not throttled):
             return Overflow(report, self._window())
         if sent_tools and self.says(_NO_TOOLS):
@@ -126,7 +126,7 @@ class Fault(Exception):
         return next((code for code, words in _IMPLIED_STATUS.items() if self.says(words)), 500)
 
     def _window(self) -> int | None:
-        if self.says("string_above_max_length") or not (found := _WINDOW.search(self.text)):
+        if self.says("string_above_max_length") or not (found := self.says(_WINDOW)):
             return None
         return int(next(filter(None, found.groups())).replace(",", "")) or None
 

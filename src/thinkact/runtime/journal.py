@@ -60,7 +60,8 @@ class Journal:
 
     def expect(self, path: str, effect: Row | type[Row] | None) -> Sequence[Row]:
         """`past(path)`, having checked that it is the same effect. Its wording may differ."""
-        rows = self.past(path)
+        if not (rows := self.past(path)):
+            return rows
         first = next((row for row in rows if isinstance(row, _OPENING_ROWS)), None)
         if first and _identity(first) != _identity(effect):
             raise Diverged(
