@@ -70,6 +70,23 @@ def test_a_made_up_id_is_not_run_and_the_lookup_is_the_only_choice(given):
     assert "Which call" not in "".join(message.content for message in requests[2].messages)
 
 
+def test_an_id_in_the_question_is_known_by_what_its_tool_calls_it():
+    def get_unit(unit_id: str) -> dict:
+        """Gets a flat."""
+
+    tools = [*SHOP, get_unit]
+    _, heard, _ = run('list_orders(customer_id="C9")', tools=tools, task="Who has flat U4?")
+    assert 'next: get_unit(unit_id="U4") or find_customer(name)?' in heard[1]
+
+
+def test_a_name_that_is_not_found_is_offered_to_the_other_lookups():
+    def find_pet(name: str) -> list:
+        return []
+
+    _, heard, _ = run('find_pet(name="Ada Roy")', tools=[*SHOP, find_pet])
+    assert heard[1].endswith('next: find_customer(name="Ada Roy")?')
+
+
 def test_a_call_that_the_model_insists_on_is_run():
     result, heard, _ = run(*['list_orders(customer_id="C9")'] * 2)
     assert made(result) == ["list_orders"]
@@ -136,6 +153,29 @@ def test_records_are_shown_a_line_each_and_stored_as_they_came():
         "Question: Which order was largest?"
     )
     assert result.steps[1].observations[0].value == ORDERS
+
+
+def test_text_that_happens_to_be_json_is_shown_as_it_is():
+    def read_settings() -> str:
+        return '{"a": 1}'
+
+    assert run("read_settings()", tools=[read_settings])[1][1].startswith('Observation: {"a": 1}')
+
+
+@pytest.mark.parametrize(("task", "stalled"), [("Who is it?", True), ("Try x1, x2, x3.", False)])
+def test_a_third_empty_lookup_is_a_stall_unless_the_user_asked_for_it(task, stalled):
+    def find_pet(name: str) -> list:
+        return []
+
+    _, heard, _ = run(*(f'find_pet(name="x{n}")' for n in (1, 2, 3)), tools=[find_pet], task=task)
+    assert ("Do not repeat" in heard[3]) == stalled
+
+
+def test_a_small_window_gets_one_example():
+    model = ScriptedModel(DONE, small=True, context_window=2048)
+    Agent(model, SHOP).run("q")
+    opening = "".join(message.content for message in model.requests[0].messages)
+    assert ("gardener" in opening, "screenings" in opening) == (True, False)
 
 
 def test_names_are_forced_only_where_no_tool_seems_to_have_side_effects():

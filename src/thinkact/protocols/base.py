@@ -46,6 +46,8 @@ class Scene:
     closing: bool = False
     """Whether to ask for a best effort, with no more tool use."""
     small: bool = False
+    cramped: bool = False
+    """Whether a small model's window has room for only one example."""
     choices: Choices | None = None
     temperature: float | None = None
     memo: dict[Any, Any] = field(default_factory=dict)

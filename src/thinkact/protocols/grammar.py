@@ -17,6 +17,7 @@ thought ::= "Thought: " [^\n]{1,400} "\n"
 answer ::= "Final Answer: " [^\x00]+
 block ::= "\n```python\n" ([^`] | "`" [^`])+ "```"
 word ::= [A-Za-z0-9_.]{1,64}
+arguments ::= "(" (argument ("," " "? argument)*)? ")"
 argument ::= ([A-Za-z0-9_.-]{1,64} "=")? value
 value ::= string | number | "True" | "False" | "None" | "true" | "false" | list | dict
 number ::= "-"? [0-9]+ ("." [0-9]+)? ([eE] [-+]? [0-9]+)?
@@ -33,7 +34,7 @@ def any_step(tools: Sequence[Tool], *, complete: bool) -> str:
         return ANSWER
     forms = list(map(_call, tools))
     if not (complete and all(map(seems_to_read, tools))):
-        forms.append('word "(" (argument ("," " "? argument)*)? ")"')
+        forms.append("word arguments")
     root = r'thought ("Action: " call ("\nAction: " call){0,7} | answer)'
     return f"root ::= {root}\ncall ::= {' | '.join(forms)}{_PARTS}"
 
@@ -49,6 +50,8 @@ def one_of(choices: Choices) -> str:
 def _call(tool: Tool) -> str:
     if runs_python(tool):
         return f"{_literal(tool.name)} block"
+    if tool.schema.get("additionalProperties") or not tool.schema["properties"]:
+        return f"{_literal(tool.name)} arguments"
     required = tool.schema.get("required", ())
     arguments = [f"{_literal(f'{name}=')} value" for name in required]
     optional = " | ".join(_literal(f"{n}=") for n in tool.schema["properties"] if n not in required)

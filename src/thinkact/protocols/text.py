@@ -13,12 +13,10 @@ from thinkact.models.base import Listener, Reply, Request
 from thinkact.protocols import grammar, wording
 from thinkact.protocols.aids.coach import DOUBTED
 from thinkact.protocols.aids.examples import examples
-from thinkact.protocols.aids.legible import legible, unseen
 from thinkact.protocols.aids.links import Links
-from thinkact.protocols.aids.roles import searches_text
+from thinkact.protocols.aids.observations import as_turn
 from thinkact.protocols.base import BEST_EFFORT, Protocol, Scene
 from thinkact.protocols.labels import LabelSorter
-from thinkact.protocols.loops import REPEATED
 from thinkact.protocols.reader import read_step
 from thinkact.runtime.prompts import unreadable
 
@@ -29,8 +27,6 @@ _ANY_LABEL = re.compile(
     r"^\W*(thought|action)\b|<tool_call|<function", re.IGNORECASE | re.MULTILINE
 )
 _ANSWER_LABEL = re.compile(r"\W*(final )?answer\b", re.IGNORECASE)
-_RECENT = 12  # turns
-_QUESTION_ECHO = 400  # characters; a longer task costs more to repeat than the reminder is worth
 
 
 @dataclass(frozen=True)
@@ -109,13 +105,14 @@ class TextProtocol(Protocol):
             system = System(f"{rules}\n\n{scene.instructions}".strip())
             return [system, *wording.as_turns(self.examples or ())]
         links = Links(scene.offered)
+        worked = examples(links)[: 1 if scene.cramped else None]
         # The tools come last, or the model goes on using those of the examples.
         tools = f"{wording.NEW_TOOL_LIST}\n{wording.in_order_of_use(links)}"
         tools = f"{tools}\n\n{scene.instructions}".strip()
         if scene.history:  # as turns, the examples would pass for part of the conversation
-            parts = wording.RULES, "Examples:", *examples(links), tools, wording.FOLLOW_UP
+            parts = wording.RULES, "Examples:", *worked, tools, wording.FOLLOW_UP
             return [System("\n\n".join(map(str.strip, parts)))]
-        return [System(wording.RULES), *wording.as_turns(examples(links)), User(tools)]
+        return [System(wording.RULES), *wording.as_turns(worked), User(tools)]
 
     def _from_template(self, prompt: str, scene: Scene, turns: Sequence[Message]) -> list[Message]:
         history = scene.rendered("text history", scene.history, _render_history)
@@ -144,7 +141,7 @@ class TextProtocol(Protocol):
             reminder = "" if self.prompt else f" {wording.REMINDER}"
             return Assistant(message.written or "(no reply)"), User(message.problem + reminder)
         if scene.small and isinstance(message, Observation):
-            return (_for_small_model(scene, message),)
+            return (as_turn(scene, message),)
         return (_as_text(message),)
 
 
@@ -157,19 +154,6 @@ def _grammar(scene: Scene) -> str:
     return scene.remembered(
         "grammar", scene.tools, lambda: grammar.any_step(scene.offered, complete=complete)
     )
-
-
-def _for_small_model(scene: Scene, result: Observation) -> Message:
-    first, *rest = result.content.split("\n\n", 1)  # the rest may be a remark
-    text = "\n\n".join([legible(first), *rest])
-    tool, recent = scene.tools.find(result.tool), scene.turns[-_RECENT:]
-    if text.endswith(REPEATED):  # reading the same again only costs time
-        text = REPEATED
-    elif tool and searches_text(tool) and result in recent:
-        text = unseen(text, (turn.content for turn in recent[: recent.index(result)]))
-    # A small model drifts to another question unless this one is the last thing it read.
-    echo = f"\n\nQuestion: {scene.task.content}" * (len(scene.task.content) <= _QUESTION_ECHO)
-    return User(f"Observation: {text or '(empty)'}{echo}", result.images)
 
 
 def _render_history(message: Message) -> Sequence[Message]:

@@ -25,6 +25,8 @@ from thinkact.runtime.signals import LimitHit
 from thinkact.runtime.window import PAGER, Window
 
 _PROTOCOL_TOKENS = 500
+_MORE_EXAMPLE_TOKENS = 500
+_ROOMY_WINDOW = 4096
 _SHAKE = 0.8
 _SMALL_REPEATS = 1
 _SMALLEST_WINDOW = 1024
@@ -113,9 +115,9 @@ class Trajectory(Prompt):
         self._answer = next((Assistant(seen.content) for seen in observations if seen.final), None)
         *others, last = observations
         scene, coach = self._scene, self._coach if self._is_small else None
-        stale = bool(coach and coach.brings_nothing_new(last))
+        stale = bool(coach and coach.brings_nothing_new(step.calls[-1], last))
         remark = coach.observe(step, observations) if coach else ""
-        scene.choices = None
+        scene.choices = coach.elsewhere(step.calls[-1], last) if coach else None
         if self._loops.is_repeat(step, observations, stale=stale):
             remark, scene.choices = REPEATED, coach.way_out() if coach else None
         if remark:
@@ -142,12 +144,15 @@ class Trajectory(Prompt):
             raise LimitHit("loop")  # it will not recover, and answers better in a fresh prompt
         chosen: Protocol = self.run.scope.role.protocol
         self._protocol = chosen.suited_to(model)
-        fixed = scene.remembered("fixed tokens", scene.offered, self._fixed_tokens)
-        scene.history, scene.turns = await self._window.fit(model, fixed)
         scene.small = model.small
-        # At temperature 0 a small model repeats a failed step word for word, even when told.
+        scene.cramped = model.small and model.window < _ROOMY_WINDOW
+        fixed = scene.remembered("fixed tokens", scene.offered, self._fixed_tokens)
         if not self._protocol.takes_aids:
             scene.choices = None
+        elif scene.small and not scene.cramped:
+            fixed += _MORE_EXAMPLE_TOKENS
+        scene.history, scene.turns = await self._window.fit(model, fixed)
+        # At temperature 0 a small model repeats a failed step word for word, even when told.
         shake = model.small and self._loops.repeating and not scene.choices
         scene.temperature = _SHAKE if shake else self._temperature
         if self._window.withheld:

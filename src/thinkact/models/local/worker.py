@@ -50,6 +50,8 @@ def _serve(weights: Path, header: Header, settings: Settings, key: str) -> None:
     params.n_ctx = min(settings.window, header.window)
     params.n_parallel = 1  # one conversation has the whole window and every core; others queue
     params.cache_ram_mib = PROMPT_CACHE_MIB
+    # Else it takes two agents' prompts for one, by their examples, and reads the tools anew.
+    params.slot_prompt_similarity = 0.95
     params.slot_save_path = prefix_folder = _prefix_folder(weights)
     params.warmup = False
     params.verbosity = WARNINGS_AND_ERRORS

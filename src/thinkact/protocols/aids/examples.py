@@ -8,10 +8,11 @@ from thinkact.protocols.aids.roles import runs_python
 RECORDS = """\
 Tools:
 - find_gardener(name: str): Find gardeners by name.
+- water_rate(light: str): Litres of water per m2.
 - calculator(expression: str): Do arithmetic.
 - list_plots(gardener_id: int): A gardener's plots.
 
-Question: How much water do Ada Roy's sunny plots need, at 3 litres per m2?
+Question: How much water do Ada Roy's sunny plots need?
 Thought: I have only a name. I need her id, and find_gardener gives it.
 Action: find_gardener(name="Ada Roy")
 Observation: id=417, name=Ada Roy
@@ -21,11 +22,13 @@ Observation: 3 results
 - crop=peas, sunny=true, m2=18.5
 - crop=mint, sunny=false, m2=4
 - crop=corn, sunny=true, m2=27
-Thought: The sunny ones are peas (18.5) and corn (27). I need their sum times 3, and calculator \
-gives it.
+Thought: The sunny ones are peas (18.5) and corn (27). I need the rate, and water_rate gives it.
+Action: water_rate(light="sunny")
+Observation: 3
+Thought: 3 is only per m2. I need it for both plots, and calculator gives that.
 Action: calculator(expression="(18.5 + 27) * 3")
 Observation: 136.5
-Thought: The result is 136.5, which answers the question.
+Thought: The total is 136.5, which answers the question.
 Final Answer: They need 136.5 litres."""
 
 CHAINS = """\

@@ -2,7 +2,7 @@
 
 import re
 
-_DATE = re.compile(r"(\d{4})-\d\d-(\d\d)")
+DATE = re.compile(r"(\d{4})-\d\d-(\d\d)")
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _NUMBER = re.compile(r"\d{1,20}(?:\.\d{1,20})?")
 _VARIABLE = re.compile(r"\b(?!pi\b)[A-Za-z_]{2}\w*+(?!\()")
@@ -13,8 +13,9 @@ _UNITS = frozenset({1, 2, 7, 10, 12, 24, 60, 100, 365, 1000})
 def identifier(value: object, shown: str) -> bool:
     """A name is no id, although it is in the question."""
     text = str(value)
-    is_name = " " in text or (text.isalpha() and text.istitle())
-    return is_name or not re.search(rf"(?<!\w){re.escape(text)}(?!\w)", shown, re.IGNORECASE)
+    if not text or " " in text or (text.isalpha() and not text.isupper() and text.title() in shown):
+        return True
+    return not re.search(rf"(?<!\w){re.escape(text)}(?!\w)", shown, re.IGNORECASE)
 
 
 def name(value: object, shown: str) -> bool:
@@ -31,7 +32,7 @@ def figure(parameter: str, value: object, shown: str, asked: str) -> bool:
     """A date or an operand. `asked` is what the user wrote, who may spell a date in any way."""
     if not isinstance(value, str):
         return False
-    if date := _DATE.fullmatch(value):
+    if date := DATE.fullmatch(value):
         return value not in shown and float(date[2]) not in _numbers(asked)
     if parameter != "expression":
         return False

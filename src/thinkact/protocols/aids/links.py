@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from thinkact.core.messages import Observation
+from thinkact.core.schema import type_name
 from thinkact.core.tool import Tool
 from thinkact.protocols.aids.legible import parsed
 from thinkact.protocols.aids.roles import runs_python, searches_text, seems_to_read, words
@@ -15,6 +16,7 @@ Id = tuple[str, str | int]
 """A kind and a value."""
 
 _ID_WORDS = frozenset({"id", "code", "sku", "ref", "reference", "number", "no", "key"})
+_FIGURES = frozenset({"expression", "start", "end", "date"})
 _NOUN_AND_ID = re.compile(r"\b(\w{1,40}) (?:id |ID |number |no\. )?#?([A-Za-z-]{0,9}\d[\w-]{0,40})")
 
 
@@ -25,12 +27,18 @@ class Links:
         self.needs = {tool: dict(_id_parameters(tool, nouns)) for tool in self.tools}
         """The kind of each required parameter that is an id."""
         self._kind_of = {name: kind for one in self.needs.values() for name, kind in one.items()}
-        self._kinds = {kind for one in self.needs.values() for kind in one.values()}
+        self._kinds = sorted({kind for one in self.needs.values() for kind in one.values()})
         self._gives = {tool: self._kind_given_by(tool) for tool in self.tools}
         self._readers = [tool for tool in self.tools if seems_to_read(tool)]
         self.text_searches = [
             tool for tool in self._readers if searches_text(tool) and not self._gives[tool]
         ]
+        free = {
+            tool: {*tool.schema["properties"]} for tool in self._readers if not self.needs[tool]
+        }
+        self.starts = [tool for tool, parameters in free.items() if not parameters & _FIGURES]
+        """The tools that need no id, other than those that only compute."""
+        self.date_spans = [tool for tool in free if {"start", "end"} <= free[tool]]
 
     def source(self, kind: str) -> Tool | None:
         """Where to look such an id up: by a name, if a tool can."""
@@ -45,10 +53,20 @@ class Links:
                     yield tool, parameter
 
     def named_in(self, question: str) -> Iterator[Id]:
-        """Such as "order 7002"."""
+        """Such as "order 7002". Or "flat U4", where what takes a unit_id speaks of a flat."""
         for noun, value in _NOUN_AND_ID.findall(question):
-            for kind in self._kinds.intersection(words(noun)):
+            kinds = [kind for kind in self._kinds if kind in words(noun)]
+            if not kinds and value[0].isalpha() and noun[3:]:
+                kinds = [kind for kind in self._kinds if self._is_called(kind, noun)]
+            for kind in kinds:
                 yield kind, int(value) if re.fullmatch(r"[1-9][0-9]*", value) else value
+
+    def _is_called(self, kind: str, noun: str) -> bool:
+        return any(
+            {*words(noun)} & {*words(tool.summary)}
+            and type_name(tool.schema["properties"].get(parameter)) != "int"
+            for tool, parameter in self.takers(kind)
+        )
 
     def found_in(self, result: Observation, tool: Tool) -> Iterator[Id]:
         stack: list[tuple[str, object]] = [("id", parsed(result.content))]
@@ -66,7 +84,7 @@ class Links:
     def _kind_given_by(self, tool: Tool) -> str | None:
         taken = set(self.needs[tool].values())
         about = words(tool.name if taken else f"{tool.name} {tool.summary}")
-        return next((word for word in about if word in self._kinds - taken), None)
+        return next((word for word in about if word in {*self._kinds} - taken), None)
 
 
 def _id_parameters(tool: Tool, nouns: set[str]) -> Iterator[tuple[str, str]]:

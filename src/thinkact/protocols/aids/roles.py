@@ -14,6 +14,7 @@ _WRITING = re.compile(
     "|post|pay|refund|transfer|submit|assign|mark|run|execute|reset|clear"
 )
 _SEARCHING = frozenset({"search", "wikipedia", "wiki", "encyclopedia", "retrieve", "retriever"})
+_NAMING = frozenset({"name", "title", "query", "search", "find", "lookup"})
 _QUERIES = frozenset({"query", "q", "question", "keyword", "term", "topic", "entity"})
 
 
@@ -37,6 +38,11 @@ def searches_text(tool: Tool) -> bool:
     required = tool.schema.get("required", ())
     asks = len(required) == 1 and _QUERIES.intersection(words(required[0]))
     return bool(asks and _SEARCHING.intersection([*words(tool.name), *words(tool.summary)[:3]]))
+
+
+def finds_by_name(tool: Tool) -> bool:
+    required = tool.schema.get("required", ())
+    return len(required) == 1 and bool(_NAMING & {*words(required[0]), *words(tool.name)[:1]})
 
 
 def runs_python(tool: Tool) -> bool:
