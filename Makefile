@@ -5,7 +5,7 @@ Q ?= Use Python to compute the first 20 Fibonacci numbers, starting with 0 and 1
 unexport Q
 export THINKACT_QUESTION := $(value Q)
 
-.PHONY: run test lint eval setup
+.PHONY: run test lint eval bench wheel setup
 
 run: .venv/installed
 	@$(BIN)/thinkact -- "$$THINKACT_QUESTION"
@@ -21,6 +21,14 @@ lint: setup
 
 eval: .venv/installed
 	$(BIN)/python bench/small_models.py --tasks held-out --agents thinkact,langchain,smolagents
+	$(BIN)/python bench/small_models.py --tasks hotpot --limit 50 --agents langchain
+	for set in hotpotqa gsm8k bfcl; do $(BIN)/python bench/public_sets.py $$set; done
+
+bench: .venv/installed
+	$(BIN)/python bench/overhead/compare.py
+
+wheel: setup
+	$(BIN)/python .ci/check_wheel.py
 
 setup: .venv/installed-dev
 
