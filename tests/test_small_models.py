@@ -116,6 +116,7 @@ def test_only_tools_that_read_are_suggested(wrong):
         ("What did zoe_b order?", 'list_orders(customer_id="zoe_b")'),
         ("Add them up.", 'calculator(expression="(30 + 4.5) / 100")'),
         ("Take 15% off.", 'calculator(expression="round(30 * 0.85)")'),
+        ("Price 800 g of it.", 'calculator(expression="30 * 0.8")'),
         ("Add 1,250 to it.", 'calculator(expression="30 + 1250")'),
         ("How long until 9 March?", 'days_until(day="2031-03-09")'),
         ("Cancel the first.", 'cancel_order(order_id="K1")'),

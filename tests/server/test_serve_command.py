@@ -1,5 +1,6 @@
 """Real processes: restarts, workers and load."""
 
+import re
 import runpy
 import signal
 import subprocess
@@ -72,3 +73,7 @@ def test_500_streamed_runs_at_once_lose_nothing_and_leave_nothing():
     assert [wave.right for wave in waves] == [500] * 3
     assert last.stored == 1500
     assert last.megabytes - first.megabytes < 10
+
+
+def test_it_tells_its_version():
+    assert re.fullmatch(r"thinkact \d+\.\d+\.\d+\n", thinkact("--version").stdout)

@@ -15,6 +15,11 @@ _TAKES_A_VALUE = re.compile("-q?m|--(?!(approve-all|fleet|fresh|help|html|json|q
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a pipe has a code page
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
+    if sys.argv[1:] == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"thinkact {version('thinkact')}")
+        return
     arguments = _command_first(sys.argv[1:])
     try:
         app_for(arguments[0])(arguments, prog_name="thinkact")

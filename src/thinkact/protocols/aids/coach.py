@@ -121,7 +121,9 @@ class Coach:
             known.ids or known.results or name != "expression"
         )
         if has_data and invented.figure(name, value, known.shown, known.asked):
-            return _choices([*known.untried(), *map(blank, links.starts)])
+            spent = {one for one, _ in known.tried} - {*map(links.source, known.ids)}
+            fresh = (blank(one) for one in links.starts if one not in spent)
+            return _choices([*known.untried(), *fresh])
         takes_names = not links.needs[tool] and tool not in links.text_searches
         if known.ids and takes_names and seems_to_read(tool) and invented.name(value, known.shown):
             return _choices(known.untried(), may_answer=True)

@@ -6,7 +6,8 @@ DATE = re.compile(r"(\d{4})-\d\d-(\d\d)")
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _NUMBER = re.compile(r"\d{1,20}(?:\.\d{1,20})?")
 _VARIABLE = re.compile(r"\b(?!pi\b)[A-Za-z_]{2}\w*+(?!\()")
-_PERCENTAGES = (0, 1), (1, 1), (1, -1)  # 20% may be written 0.2, 1.2 or 0.8
+# 20% may be written 0.2, 1.2 or 0.8, and 800 g as 0.8.
+_CONVERSIONS = (0, 1), (0, 0.01), (1, 0.01), (1, -0.01), (0, 0.001), (0, 1000), (0, 1 / 60)
 _UNITS = frozenset({1, 2, 7, 10, 12, 24, 60, 100, 365, 1000})
 
 
@@ -37,8 +38,8 @@ def figure(parameter: str, value: object, shown: str, asked: str) -> bool:
     if parameter != "expression":
         return False
     given = _numbers(shown) | _numbers(shown.replace(",", ""))
-    shares = {round(whole + sign * n / 100, 6) for n in given for whole, sign in _PERCENTAGES}
-    return bool(_numbers(value) - given - shares - _UNITS or _VARIABLE.search(value))
+    converted = {round(start + n * factor, 6) for n in given for start, factor in _CONVERSIONS}
+    return bool(_numbers(value) - converted - _UNITS or _VARIABLE.search(value))
 
 
 def _numbers(text: str) -> set[float]:
