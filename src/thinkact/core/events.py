@@ -23,7 +23,7 @@ def _snake_case(name: str) -> str:
     return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]
 
 
-class Event(Struct, kw_only=True, omit_defaults=True, tag_field="type", tag=_snake_case):
+class Event(Struct, kw_only=True, omit_defaults=True, gc=False, tag_field="type", tag=_snake_case):
     type: ClassVar[str]
     path: str = ""
     at: float = field(default_factory=time.time)

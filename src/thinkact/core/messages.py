@@ -35,7 +35,7 @@ class Image(Struct, frozen=True):
         return media_type, data
 
 
-class Call(Struct, frozen=True, omit_defaults=True):
+class Call(Struct, frozen=True, omit_defaults=True, gc=False):
     """A model's request to use a tool."""
 
     name: str
@@ -50,7 +50,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
         return f"{self.name}({', '.join(arguments)})"
 
 
-class _Message(Struct, frozen=True, omit_defaults=True, tag_field="role"):
+class _Message(Struct, frozen=True, omit_defaults=True, gc=False, tag_field="role"):
     role: ClassVar[str]
     content: str = ""
 

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 
-class Tokens(Struct, frozen=True, omit_defaults=True):
+class Tokens(Struct, frozen=True, omit_defaults=True, gc=False):
     input: int = 0
     """All that was read, from the cache too."""
     output: int = 0
@@ -25,7 +25,7 @@ class Price(Struct, frozen=True, omit_defaults=True):
     cached: float | None = None
 
 
-class Charge(Struct, frozen=True, omit_defaults=True):
+class Charge(Struct, frozen=True, omit_defaults=True, gc=False):
     """What one model call used. It is priced on demand: the price list is slow to load."""
 
     provider: str

@@ -56,6 +56,10 @@ class Encoded:
 _ASKING = ("user", "tool")
 
 
+def without_nulls(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 def json_body(fields: Json, **arrays: bytes | bytearray) -> bytes:
     """An object of `fields`, of which there is at least one, and the arrays that have items."""
     parts: list[bytes | bytearray] = [dumps(fields)[:-1]]

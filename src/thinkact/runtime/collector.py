@@ -11,11 +11,11 @@ OBJECTS_PER_RUN = 300
 
 
 class _Pace:
-    """Each run enters it. The program's own threshold is the least, and is back at the end."""
+    """Each run enters it. The threshold only rises, until the last run restores the program's."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()  # a collection may itself end an abandoned run
-        self._runs = self._own = self._paced = 0
+        self._runs = self._most_runs = self._own = self._paced = 0
 
     def __enter__(self) -> None:
         self._count(1)
@@ -26,9 +26,11 @@ class _Pace:
     def _count(self, change: int) -> None:
         with self._lock:
             self._runs += change
+            self._most_runs = self._runs and max(self._most_runs, self._runs)
             if (threshold := gc.get_threshold()[0]) != self._paced:
                 self._own = threshold
-            self._paced = self._own and max(self._own, self._runs * OBJECTS_PER_RUN)  # 0 is "off"
+            wanted = max(self._own, self._most_runs * OBJECTS_PER_RUN)
+            self._paced = self._own and wanted  # zero turns collection off
             gc.set_threshold(self._paced)
 
 

@@ -17,7 +17,7 @@ from thinkact.models.anthropic.schema import enforceable
 from thinkact.models.anthropic.writer import MessagesWriter
 from thinkact.models.base import Listener, Reply, Request
 from thinkact.models.blocks import NO_FORMAT, assemble, blocks_of, body_with_tools
-from thinkact.models.encoded import Encoded
+from thinkact.models.encoded import Encoded, without_nulls
 from thinkact.models.endpoint import Endpoint, endpoint
 from thinkact.models.faults import Fault
 from thinkact.models.http import HttpModel
@@ -74,8 +74,7 @@ class Anthropic(HttpModel):
         tools = _tools(request)
         if tools is _NO_TOOLS or (tools and request.tool_choice == "none"):
             fields["tool_choice"] = {"type": "none"}
-        fields |= self.options.get("extra", {})
-        fields = {name: value for name, value in fields.items() if value is not None}
+        fields = without_nulls(fields | self.options.get("extra", {}))
         if request.schema and NO_FORMAT not in quirks and (schema := enforceable(request.schema)):
             answer = {"format": {"type": "json_schema", "schema": schema}}
             fields["output_config"] = answer | fields.get("output_config", {})

@@ -10,7 +10,7 @@ from thinkact.core.codec import Json
 from thinkact.core.errors import ModelError
 from thinkact.core.usage import Price
 from thinkact.models.base import SMALL_UP_TO, Learned, Request
-from thinkact.models.encoded import Encoded, json_body
+from thinkact.models.encoded import Encoded, json_body, without_nulls
 from thinkact.models.faults import Fault
 from thinkact.models.http import HttpModel
 from thinkact.models.ollama.description import Description
@@ -96,7 +96,7 @@ class Ollama(HttpModel):
         options |= {_OPTIONS[name]: one for name, one in self.options.items() if name in _OPTIONS}
         options |= self._extra_options | {"num_ctx": self.stated_window}
         fields = {"model": self.name, "stream": streamed, "truncate": False, "shift": False}
-        return _given(fields | {"options": _given(options)} | optional)
+        return without_nulls(fields | {"options": without_nulls(options)} | optional)
 
     def body(self, request: Request, fields: Json, quirks: Quirks) -> bytes:
         if self._description.lacks("vision"):
@@ -123,7 +123,3 @@ class Ollama(HttpModel):
         if fault.status == 404:
             return ModelError(f"{error} To download the model, run: ollama pull {self.name}")
         return error
-
-
-def _given(fields: Json) -> Json:
-    return {name: value for name, value in fields.items() if value is not None}

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from thinkact.core.codec import Json
 from thinkact.models.base import SMALL_UP_TO, Listener, Reply, Request
-from thinkact.models.encoded import Encoded, json_body
+from thinkact.models.encoded import Encoded, json_body, without_nulls
 from thinkact.models.faults import Fault
 from thinkact.models.http import HttpModel
 from thinkact.models.openai_chat import llama_cpp
@@ -58,8 +58,7 @@ class OpenAIChat(HttpModel):
         elif request.schema:
             answer = {"name": "answer", "schema": request.schema}
             wanted["response_format"] = {"type": "json_schema", "json_schema": answer}
-        wanted |= self.options.get("extra", {})
-        return {name: value for name, value in wanted.items() if value is not None}
+        return without_nulls(wanted | self.options.get("extra", {}))
 
     @property
     def _takes_grammar(self) -> bool:

@@ -1,6 +1,5 @@
 """Messages and tools in Chat Completions form, bent to what one server accepts."""
 
-import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from thinkact.core.messages import Assistant, Call, Image, Message, Observation
 from thinkact.core.schema import simplify
 from thinkact.core.toolbox import ToolSpec, wire_name
 from thinkact.models.base import Request
-from thinkact.models.blocks import instructions
+from thinkact.models.blocks import instructions, turns
 from thinkact.models.calls import short_id
 from thinkact.models.faults import Fault
 from thinkact.models.quirks import Quirks
@@ -74,11 +73,11 @@ class ChatWriter(NamedTuple):
             messages = messages[count:]
             if text:
                 items.append({"role": "system", "content": text})
-        for replying, group in itertools.groupby(messages, lambda one: isinstance(one, Assistant)):
-            turn: list[Any] = list(group)
-            if replying and opening and ALTERNATE in self.quirks and turn[0] is messages[0]:
+        for turn in turns(messages):
+            replies = [one for one in turn if isinstance(one, Assistant)]
+            if replies and opening and ALTERNATE in self.quirks and turn[0] is messages[0]:
                 items.append({"role": "user", "content": "(start)"})
-            items += [self._reply(turn)] if replying else self._prompt(turn)
+            items += [self._reply(replies)] if replies else self._prompt(turn)
         return items
 
     def _prompt(self, turn: list[Message]) -> list[Json]:

@@ -6,7 +6,7 @@ from typing import ClassVar
 from thinkact.core.codec import Json
 from thinkact.models.base import Request
 from thinkact.models.blocks import NO_FORMAT, body_with_tools
-from thinkact.models.encoded import Encoded
+from thinkact.models.encoded import Encoded, without_nulls
 from thinkact.models.faults import Fault
 from thinkact.models.http import HttpModel
 from thinkact.models.openai_chat import OpenAIChat
@@ -35,8 +35,7 @@ class OpenAIResponses(HttpModel):
             "tool_choice": "none" if request.tools and request.tool_choice == "none" else None,
             "stream": streamed or None,
         }
-        fields |= self.options.get("extra", {})
-        fields = {name: value for name, value in fields.items() if value is not None}
+        fields = without_nulls(fields | self.options.get("extra", {}))
         if effort := fields.pop("reasoning_effort", None):  # `openai:` may mean either API
             fields["reasoning"] = {"effort": effort} | fields.get("reasoning", {})
         schema = request.schema or {}

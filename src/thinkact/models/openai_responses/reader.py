@@ -8,6 +8,7 @@ from thinkact.core.usage import Tokens
 from thinkact.models.base import Reply
 from thinkact.models.blocks import FILTERED, Block, Text, assemble
 from thinkact.models.calls import read_call
+from thinkact.models.encoded import without_nulls
 from thinkact.models.faults import Fault
 from thinkact.models.reading import Kind, Reader
 
@@ -108,7 +109,7 @@ def _blocks(items: list[Json], cut_off: bool) -> Iterator[Block]:
             yield read_call(item["name"], item.get("arguments"), id, cut_off=cut)
         # Reasoning that is only an id refers to something that the server has not stored.
         elif item["type"] != "reasoning" or item.get("encrypted_content") or item.get("content"):
-            yield {name: value for name, value in item.items() if value is not None}
+            yield without_nulls(item)
 
 
 def _said(message: Json, field: str = "text") -> str:
