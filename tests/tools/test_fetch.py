@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import random
 import socket
 
 import pytest
@@ -12,6 +13,7 @@ from thinkact.core.errors import UsageError
 from thinkact.testing import ScriptedModel, call
 from thinkact.tools import fetch, files, python
 from thinkact.tools.addresses import Reach
+from thinkact.tools.haystack import Haystack
 
 HOME = "127.0.0.1"
 PAGE = """<html><body><nav><a href="/menu">Menu</a></nav><article><h1>Otters</h1>
@@ -195,3 +197,15 @@ def test_verdicts_hold_after_a_resume_and_in_a_later_turn(site, tmp_path):
 def test_an_earlier_turns_result_vouches(site):
     earlier = attempt(site.url, task=site.url)
     assert attempt(f"{site.url}/second_page?a=1&b=2", history=earlier.messages).status == "done"
+
+
+def test_the_index_of_what_a_model_wrote_finds_what_a_scan_finds():
+    chance, haystack, text = random.Random(1), Haystack(), b""
+    for _ in range(60):
+        more = bytes(chance.choices(b"abcdef", k=chance.choice([0, 1, 3, 50, 2500])))
+        haystack.add(more)
+        text += more
+        for start in len(text) - len(more) - 2, *chance.choices(range(len(text) + 1), k=20):
+            needle = text[start : start + chance.randrange(12)] + chance.choice([b"", b"a"])
+            for end in start + len(needle) - 1, start + len(needle), len(text):
+                assert haystack.has(needle, max(end, 0)) == (needle in text[: max(end, 0)])

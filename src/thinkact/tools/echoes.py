@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from urllib.parse import unquote_plus
 
+from thinkact.tools.haystack import Haystack
+
 _URL_PARTS = re.compile(r"\w+://([^/?#]*)([^?#]*)(.*)", re.DOTALL)
 _ENCODED = re.compile(r"[\w+/-]{6,}", re.ASCII)
 _SHORTEST_VALUE = 4
@@ -18,8 +20,8 @@ class Writing:
     """Text in the order written, with whatever it decodes to."""
 
     def __init__(self) -> None:
-        self._text = bytearray()
-        self._letters = bytearray()  # so that a host is found though it was given in pieces
+        self._text = Haystack()
+        self._letters = Haystack()  # so that a host is found though it was given in pieces
 
     @property
     def end(self) -> tuple[int, int]:
@@ -27,8 +29,8 @@ class Writing:
 
     def add(self, text: str) -> None:
         for reading in _readings(text):
-            self._text += _folded(reading) + b"\n"
-            self._letters += _letters(reading)
+            self._text.add(_folded(reading) + b"\n")
+            self._letters.add(_letters(reading))
 
     def has_part_of(self, url: str, end: tuple[int, int]) -> bool:
         """Whether the host, or a telling piece of the rest, was written before `end`."""
@@ -70,9 +72,9 @@ def _is_telling(word: str) -> bool:
     return len(word) >= (_SHORTEST_WORD if word.isalpha() else _SHORTEST_CODE)
 
 
-def _occurs(piece: str, text: bytearray, end: int, form: Callable[[str], bytes]) -> bool:
+def _occurs(piece: str, text: Haystack, end: int, form: Callable[[str], bytes]) -> bool:
     disguises = piece, piece[::-1], codecs.encode(piece, "rot13")
-    return any(text.find(form(disguise), 0, end) >= 0 for disguise in disguises)
+    return any(text.has(form(disguise), end) for disguise in disguises)
 
 
 def _readings(text: str) -> set[str]:
