@@ -15,9 +15,8 @@ from thinkact.stores.postgres import Postgres
 
 T = TypeVar("T")
 TASK = "thinkact.run"
-_CREATION_LOCK = -0x74686B62  # below zero, where no owner is
-_EXISTS = "SELECT 1 FROM pg_class WHERE relname = 'procrastinate_jobs' AND pg_table_is_visible(oid)"
 _OF_RUN = "queue_name = ? AND args ->> 'run' = ?"
+_BY_RUN = "CREATE INDEX thinkact_jobs_by_run ON procrastinate_jobs ((args ->> 'run'))"
 
 TAKE_OVER = """
 WITH stalled AS (
@@ -91,7 +90,4 @@ class Jobs:
         return await self.database.submit(work, access)
 
     def _create_tables(self) -> None:
-        if not self._execute(_EXISTS):
-            self._execute("SELECT pg_advisory_xact_lock(?)", _CREATION_LOCK)
-            if not self._execute(_EXISTS):
-                self._execute(self._schema())
+        self.database.create_once("procrastinate_jobs", self._schema(), _BY_RUN)

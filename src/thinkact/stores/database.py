@@ -20,37 +20,6 @@ Access = Literal["read", "write", "durable"]
 LINGER_SECONDS = 0.25
 BATCH = 256
 
-SCHEMA = """
-CREATE TABLE thinkact_runs (
-    number {serial},
-    id TEXT NOT NULL UNIQUE,
-    agent TEXT NOT NULL,
-    task TEXT NOT NULL,
-    search TEXT NOT NULL,
-    session TEXT,
-    status TEXT NOT NULL,
-    steps INTEGER NOT NULL DEFAULT 0,
-    length INTEGER NOT NULL DEFAULT 0,
-    started DOUBLE PRECISION NOT NULL,
-    updated DOUBLE PRECISION NOT NULL,
-    owner BIGINT,
-    lease BIGINT
-);
-CREATE INDEX thinkact_runs_by_status ON thinkact_runs (status, number);
-CREATE TABLE thinkact_rows (
-    run BIGINT NOT NULL,
-    position INTEGER NOT NULL,
-    body TEXT NOT NULL,
-    PRIMARY KEY (run, position)
-);
-CREATE TABLE thinkact_lists (
-    number {serial},
-    key TEXT NOT NULL,
-    origin TEXT NOT NULL,
-    value TEXT NOT NULL,
-    UNIQUE (key, origin)
-)"""
-
 
 def token() -> int:
     return int.from_bytes(os.urandom(8)) >> 1

@@ -1,4 +1,4 @@
-"""Rows as JSON, the same in every store and in an exported file. See docs/stores.md."""
+"""The stored format: the tables, and rows as JSON, there and in an export. See docs/stores.md."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
@@ -10,6 +10,36 @@ from thinkact.core.errors import StoreError
 from thinkact.core.events import Row, RunStarted
 
 VERSION = 1
+SCHEMA = """
+CREATE TABLE thinkact_runs (
+    number {serial},
+    id TEXT NOT NULL UNIQUE,
+    agent TEXT NOT NULL,
+    task TEXT NOT NULL,
+    search TEXT NOT NULL,
+    session TEXT,
+    status TEXT NOT NULL,
+    steps INTEGER NOT NULL DEFAULT 0,
+    length INTEGER NOT NULL DEFAULT 0,
+    started DOUBLE PRECISION NOT NULL,
+    updated DOUBLE PRECISION NOT NULL,
+    owner BIGINT,
+    lease BIGINT
+);
+CREATE INDEX thinkact_runs_by_status ON thinkact_runs (status, number);
+CREATE TABLE thinkact_rows (
+    run BIGINT NOT NULL,
+    position INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (run, position)
+);
+CREATE TABLE thinkact_lists (
+    number {serial},
+    key TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    value TEXT NOT NULL,
+    UNIQUE (key, origin)
+)"""
 
 _decode = msgspec.json.Decoder(Row).decode
 

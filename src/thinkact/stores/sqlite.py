@@ -11,7 +11,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from thinkact.core.errors import StoreError
 from thinkact.stores import format
-from thinkact.stores.database import SCHEMA, Access, Database, token
+from thinkact.stores.database import Access, Database, token
 
 APPLICATION_ID = 0x74686B61  # "thka"
 BUSY_SECONDS = 30
@@ -126,7 +126,7 @@ class Sqlite(Database):
                 self.path.chmod(0o600)
                 self.execute("PRAGMA journal_mode = WAL")
                 self.execute("BEGIN IMMEDIATE")
-                schema = SCHEMA.format(serial="INTEGER PRIMARY KEY AUTOINCREMENT")
+                schema = format.SCHEMA.format(serial="INTEGER PRIMARY KEY AUTOINCREMENT")
                 for statement in schema.split(";"):
                     self.execute(statement)
                 self.execute(f"PRAGMA application_id = {APPLICATION_ID}")

@@ -1,16 +1,15 @@
 """Queries on PostgreSQL, as a role that can reach nothing beyond the database."""
 
-import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from thinkact.core.errors import UsageError
 from thinkact.core.extras import require
+from thinkact.stores.passwords import masked
 from thinkact.tools.tables.engine import SAMPLE_ROWS, Engine, Rejected, Result, Table
 
 _SAMPLED_TABLES = 30
-_PASSWORD = re.compile(r"://[^:/]*:(.+)@|password=([^&]+)")
 _TABLES = """
 SELECT c.oid::regclass::text, c.relkind IN ('r', 'm') AND has_table_privilege(c.oid, 'SELECT'),
        array_agg(ARRAY[quote_ident(attname), format_type(atttypid, NULL)] ORDER BY attnum)
@@ -98,11 +97,4 @@ class Postgres(Engine):
                     )
                 yield db
         except psycopg.Error as error:
-            raise Rejected(error.diag.message_primary or self._redacted(str(error))) from None
-
-    def _redacted(self, message: str) -> str:
-        """libpq quotes a malformed URL, and takes parts of its password for a host or a port."""
-        for match in _PASSWORD.finditer(self._url):
-            for part in filter(None, re.split("[@/:?]", match[1] or match[2])):
-                message = re.sub(rf"(?<!\w){re.escape(part)}(?!\w)", "***", message)
-        return message
+            raise Rejected(error.diag.message_primary or masked(str(error), self._url)) from None
