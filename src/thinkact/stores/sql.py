@@ -1,8 +1,10 @@
 """The store's logic, written once for SQLite and PostgreSQL."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 from typing import Any
 
 from thinkact.core.codec import to_text
@@ -83,9 +85,8 @@ class SqlStore(Store):
     ) -> list[RunInfo]:
         conditions: dict[str, object] = {"number > ?": 0}
         if before:
-            conditions["number < (SELECT number FROM thinkact_runs WHERE id = ?)"] = storable(
-                before
-            )
+            older = "number < (SELECT number FROM thinkact_runs WHERE id = ?)"
+            conditions[older] = storable(before)
         if status:
             conditions["status = ?"] = "running" if status == "interrupted" else storable(status)
         if search:
@@ -97,13 +98,13 @@ class SqlStore(Store):
             sql += f" LIMIT {int(limit)}"
 
         def select() -> list[RunInfo]:
-            found = map(self._info, self._execute(sql, *conditions.values()))
-            return [info for info in found if status in ("", info.status)][:limit]
+            found = self._infos(self._execute(sql, *conditions.values()))
+            return list(islice((info for info in found if status in ("", info.status)), limit))
 
         return await self.database.submit(select)
 
     async def info(self, run_id: str) -> RunInfo:
-        return await self.database.submit(lambda: self._info(self._find(run_id, _INFO)))
+        return await self.database.submit(lambda: next(self._infos([self._find(run_id, _INFO)])))
 
     async def delete(self, run_id: str) -> None:
         await self.database.submit(lambda: self._delete("number = ?", self._free(run_id)), "write")
@@ -150,20 +151,21 @@ class SqlStore(Store):
 
     def _free(self, run_id: str, force: bool = False) -> Any:
         number, owner, lease = self._find(run_id, "number, owner, lease", self.database.lock_row)
-        if not force and self._is_held(owner, lease):
+        if not force and self._is_held(owner, lease, self.database.is_alive):
             raise RunBusy(f"Run {run_id!r} is being driven by a live process. Wait for it to stop.")
         return number
 
-    def _is_held(self, owner: int | None, lease: int | None) -> bool:
+    def _is_held(self, owner: int | None, lease: int, is_alive: Callable[[int], bool]) -> bool:
         if owner == self.database.owner:
             return lease in self.database.leases
-        return owner is not None and self.database.is_alive(owner)
+        return owner is not None and is_alive(owner)
 
-    def _info(self, found: Sequence[Any]) -> RunInfo:
-        id, agent, task, session, status, steps, started, updated, owner, lease = found
-        if status == "running" and not self._is_held(owner, lease):
-            status = "interrupted"
-        return RunInfo(id, agent, task, session, status, steps, started, updated)
+    def _infos(self, found: Iterable[Any]) -> Iterator[RunInfo]:
+        is_alive = cache(self.database.is_alive)  # one process may have held thousands of runs
+        for id, agent, task, session, status, steps, started, updated, owner, lease in found:
+            if status == "running" and not self._is_held(owner, lease, is_alive):
+                status = "interrupted"
+            yield RunInfo(id, agent, task, session, status, steps, started, updated)
 
     def _delete(self, condition: str, value: object) -> int:
         gone = self._execute(f"DELETE FROM thinkact_runs WHERE {condition} RETURNING number", value)
