@@ -1,7 +1,9 @@
 """The tool `sql` on each engine: what the model sees, and what a query cannot do."""
 
 import asyncio
+import gc
 import sqlite3
+import tempfile
 import uuid
 from contextlib import closing
 
@@ -169,3 +171,15 @@ def test_files_are_joined_and_read_again_when_they_change(tmp_path):
     assert ask(tool, query) == ["name\nBob"]
     names.unlink()
     assert "no file or folder" in ask(tool, query)[0]
+
+
+def test_neither_old_nor_failed_copies_pile_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    names = tmp_path / "names.csv"
+    names.write_text("name\nAnn\n")
+    tool = sql(names)
+    for text, expected in ('name\n"Bob\n', "quotes"), ("name\nCleo\n", "Cleo"):
+        names.write_text(text)
+        assert expected in ask(tool, "FROM names")[0]
+    gc.collect()
+    assert len(list(tmp_path.rglob("*.duckdb"))) == 1

@@ -118,3 +118,23 @@ def test_every_sheet_is_a_table(tmp_path):
 def test_addresses_are_not_read_as_amounts(read):
     tool = read("host;ip\na;192.168.100.200\nb;172.160.101.254\n")
     assert "192.168.100.200" in ask(tool, "SELECT ip FROM t")
+
+
+def test_notes_come_with_a_table_under_either_name_and_with_no_other(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Q1"
+    for row in ["city", "sales"], ["Bonn", 1], ["Ulm", 2], ["Total", 3]:
+        book.active.append(row)
+    book.save(tmp_path / "order.xlsx")
+    (tmp_path / "borders.csv").write_text("n\n1\n")
+    tool = sql(tmp_path)
+    assert "left out" in ask(tool, 'FROM "order"')
+    assert "left out" in ask(tool, "FROM q1")
+    assert ask(tool, "FROM borders") == "n\n1"
+
+
+def test_a_wide_sheet_keeps_its_named_columns_and_drops_its_empty_ones(read):
+    names, values = (",".join(f"{start}{n}" for n in range(100)) for start in ("q", ""))
+    tool = read(f"{names},blank{',' * 50}\n{values}{',' * 51}\n")
+    query = "SELECT q99 + 1 AS n, (SELECT count(*) FROM (DESCRIBE t)) AS width FROM t"
+    assert ask(tool, query) == "n|width\n100|101"

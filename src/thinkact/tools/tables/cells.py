@@ -13,7 +13,7 @@ from thinkact.core.extras import require
 from thinkact.tools.encoding import encoding_of
 
 _DELIMITERS = "\t;|,"  # a comma loses a tie, since it may be a decimal one
-_DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*\s*', re.IGNORECASE)
+_DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*+\s*', re.IGNORECASE)
 
 
 def delimited(file: Path) -> tuple[str, Iterable[list[str]]]:
@@ -71,7 +71,7 @@ def _regularity(lines: list[str], delimiter: str) -> int:
     rows = [row for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True) if row]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if delimiter == "," and rows and len(rows[0]) == 1:
-        numbers = (re.fullmatch(r"\W*\d[\d.,\s]*\W*", ",".join(row)) for row in rows[1:])
+        numbers = (re.fullmatch(r"\W*\d[\d.,\s]*+\W*", ",".join(row)) for row in rows[1:])
         if all(numbers):  # a single column, with commas in its numbers
             return 0
     regular = max(widths.values(), default=0)

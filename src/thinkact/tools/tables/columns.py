@@ -46,8 +46,9 @@ class _Column:
     is_number: bool = False
 
     def __post_init__(self) -> None:
-        self.value = f"(CASE WHEN lower({self.source}) NOT IN ({_MISSING}) THEN {self.source} END)"
+        self.value = _null_if(self.source, _MISSING)
         self.digits = self.value
+        self.is_empty = not self.example()
         self.is_whole = self._all(_matches(self.value, _PLAIN))
         self.is_number = self.is_whole or self._survey_numbers()
 
@@ -75,7 +76,7 @@ class _Column:
         return found[0][:40] if found else ""
 
     def _all(self, condition: str) -> bool:
-        return not self.example(f"NOT ({condition})") and bool(self.example())
+        return not (self.is_empty or self.example(f"NOT ({condition})"))
 
     def _note(self, text: str) -> None:
         self.notes.append(f"column {self.name!r} {text}")
@@ -150,15 +151,13 @@ class _Column:
         (share,) = self.db.execute(f"SELECT avg({has_digit}::INT) FROM ({first})").fetchone()
         if (share or 0) > 0.6 and (stray := self.example(f"NOT {has_digit}")):
             self._note(f"is text, since it holds {stray!r}. Use TRY_CAST to calculate.")
-        return f"CASE WHEN lower({self.source}) NOT IN ({_NEVER_TEXT}) THEN {self.source} END"
+        return _null_if(self.source, _NEVER_TEXT)
 
 
 def create(db: Any, table: str, layout: Layout, decimal: str) -> list[str]:
     """Makes `table` from `RAW`, and says what was assumed. `decimal` is the likelier mark."""
     every = [_Column(db, f"c{index}", name) for index, name in enumerate(layout.names)]
-    kept = [
-        each for index, each in enumerate(every) if index not in layout.unnamed or each.example()
-    ]
+    kept = [each for at, each in enumerate(every) if not (each.is_empty and at in layout.unnamed)]
     if len(proven := {mark for column in kept for mark in column.marks}) == 1:
         (decimal,) = proven
     typed = ", ".join(f"{each.expression(decimal)} AS {quoted(each.name)}" for each in kept)
@@ -185,6 +184,10 @@ def _check_last_row(db: Any, table: str, columns: list[_Column], layout: Layout)
             fate = "was left out as a total" if is_total else "may be a total, but was kept"
             return [f"the last row's {column.name!r} is the sum of the others: it {fate}."]
     return []
+
+
+def _null_if(text: str, words: str) -> str:
+    return f"(CASE WHEN lower({text}) NOT IN ({words}) THEN {text} END)"
 
 
 def _matches(text: str, pattern: str) -> str:

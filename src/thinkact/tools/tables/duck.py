@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from thinkact.core.extras import require
 from thinkact.tools.tables.engine import Engine, Rejected, Result, Table
@@ -36,15 +35,9 @@ class Duck(Engine):
                 if kinds != [duckdb.StatementType.SELECT]:
                     raise Rejected("not authorized")
                 db.execute(query)
-                yield [column[0] for column in db.description], _rows(db)
+                yield [column[0] for column in db.description], iter(db.fetchone, None)
         except duckdb.Error as error:
             raise Rejected(error) from error
 
     def notes(self, query: str) -> list[str]:
-        used = (each for each in self._tables if each.name.strip('"').lower() in query.lower())
-        return [note for table in used for note in table.notes]
-
-
-def _rows(db: Any) -> Iterator[Any]:
-    while row := db.fetchone():
-        yield row
+        return [note for table in self._tables if table.is_named_in(query) for note in table.notes]

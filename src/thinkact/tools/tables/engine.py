@@ -1,5 +1,6 @@
 """What the three database engines have in common."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -23,6 +24,11 @@ class Table:
     sample: Sequence[Row] = ()
     notes: list[str] = field(default_factory=list)
     """What was left out or assumed in reading it."""
+    alias: str = ""
+
+    def is_named_in(self, query: str) -> bool:
+        names = "|".join(re.escape(name.strip('"')) for name in (self.name, self.alias) if name)
+        return bool(re.search(rf"(?<!\w)(?:{names})(?!\w)", query, re.IGNORECASE))
 
 
 class Engine(ABC):

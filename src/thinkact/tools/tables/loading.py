@@ -25,6 +25,8 @@ CREATE OR REPLACE TEMP TABLE {raw} AS FROM read_csv(?, columns = ?, header = fal
 def load(files: list[Path], target: Path) -> list[Table]:
     with require("duckdb", "sql").connect(target, config=NO_EXTENSIONS) as db:
         db.execute("SET enable_progress_bar = false")
+        # It makes a join of each column's IN list, and plans those in quadratic time.
+        db.execute("SET disabled_optimizers = 'in_clause'")
         loader = _Loader(db, target.with_name("staged.csv"))
         for file in files:
             try:
@@ -44,7 +46,7 @@ class _Loader:
         self._db = db
         self._staging = staging
         self._taken: set[str] = set()
-        self._aliases: dict[str, str] = {}
+        self._aliases: dict[str, Table] = {}
         listing = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category IN ?"
         found = db.execute(listing, [["reserved", "type_function"]]).fetchall()
         self._keywords = {word for (word,) in found}
@@ -64,20 +66,21 @@ class _Loader:
                 name = f"{file.stem}_{sheet}" if sheet.lower() in self._taken else sheet
                 if len(sheets) == 1:
                     name = file.stem
-                if name := self._add_sheet(name, rows, decimal="."):
-                    self._aliases.setdefault(sheet, name)
+                if table := self._add_sheet(name, rows, decimal="."):
+                    self._aliases.setdefault(sheet, table)
 
     def add_aliases(self) -> None:
         """A workbook's only sheet answers to its own name as well as to the file's."""
-        for alias, name in self._aliases.items():
-            self._db.execute(f"CREATE VIEW IF NOT EXISTS {quoted(alias)} AS FROM {quoted(name)}")
+        for alias, table in self._aliases.items():
+            if alias.lower() not in self._taken:
+                table.alias = quoted(unique(alias, self._taken))
+                self._db.execute(f"CREATE VIEW {table.alias} AS FROM {table.name}")
 
-    def _add_sheet(self, name: str, rows: Iterable[list[str]], decimal: str) -> str:
-        """The name that it got, or nothing if it is empty."""
+    def _add_sheet(self, name: str, rows: Iterable[list[str]], decimal: str) -> Table | None:
         layout = Layout(rows)
         if not layout.names:
             logging.getLogger("thinkact").warning("%r is empty, so it is no table.", name)
-            return ""
+            return None
         with self._staging.open("w", encoding="utf-8", newline="") as staged:
             csv.writer(staged).writerows(layout.body())
         types = {f"c{index}": "VARCHAR" for index in range(len(layout.names))}
@@ -87,7 +90,7 @@ class _Loader:
         name = unique(name, self._taken)
         notes = columns.create(self._db, quoted(name), layout, decimal)
         self._describe(name, notes + layout.notes())
-        return name
+        return self.tables[-1]
 
     def _describe(self, name: str, notes: list[str]) -> None:
         found = self._db.execute(f"DESCRIBE {quoted(name)}").fetchall()

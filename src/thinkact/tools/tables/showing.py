@@ -45,14 +45,9 @@ def failure(message: str, query: str, engine: Engine) -> str:
     if _FORBIDDEN.search(message):
         return f"{message}. The data is read-only: send one SELECT on the listed tables."
     if _UNKNOWN_NAME.search(message):
-        tables = sorted(engine.tables(), key=lambda table: not _is_named(table, query))
+        tables = sorted(engine.tables(), key=lambda table: not table.is_named_in(query))
         return f"{message}. The tables and columns are:\n{_schema(tables, most_samples=0)}"
     return "\n".join([f"{message}.", *_notes(engine.notes(query))])
-
-
-def _is_named(table: Table, query: str) -> bool:
-    name = re.escape(table.name.strip('"'))
-    return bool(re.search(rf"(?<!\w){name}(?!\w)", query, re.IGNORECASE))
 
 
 def _schema(tables: Sequence[Table], most_samples: int = 3) -> str:

@@ -5,9 +5,9 @@ import re
 import shutil
 import tempfile
 import threading
-import uuid
 import weakref
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from thinkact.core.errors import UsageError
@@ -39,28 +39,31 @@ class _Files:
         self._paths = paths
         self._lock = threading.Lock()
         self._stamps: object = None
-        self._copies: list[Duck] = []
-        self._folder = Path(tempfile.mkdtemp(prefix="thinkact-sql-"))
-        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
 
     def current(self) -> Engine:
         with self._lock:
             stamps = {file: _stamp(file) for path in self._paths for file in _files(path)}
             if stamps != self._stamps:
-                self._copy(list(stamps))
+                self._latest = self._copy(list(stamps))
                 self._stamps = stamps
-            return self._copies[-1]
+            return self._latest
 
-    def _copy(self, files: list[Path]) -> None:
-        path = self._folder / f"copy_{uuid.uuid4().hex}.duckdb"
-        tables = load(files, path)
-        if not tables:
-            raise UsageError(f"There is no table in {', '.join(map(str, self._paths))}. {_KINDS}")
+    def _copy(self, files: list[Path]) -> Duck:
+        """It stays on disk for as long as the tool or a query holds it."""
+        path = Path(tempfile.mkdtemp(prefix="thinkact-sql-"), "thinkact_copy.duckdb")
+        remove = partial(shutil.rmtree, path.parent, ignore_errors=True)
+        try:
+            if not (tables := load(files, path)):
+                places = ", ".join(map(str, self._paths))
+                raise UsageError(f"There is no table in {places}. {_KINDS}")
+        except BaseException:
+            remove()
+            raise
         for note in (note for table in tables for note in table.notes):
             logging.getLogger("thinkact").warning("%s", note)
-        self._copies.append(Duck(path, tables))
-        if len(self._copies) > 2:  # a query may be about to open the one before
-            self._copies.pop(0).path.unlink()
+        copy = Duck(path, tables)
+        weakref.finalize(copy, remove)
+        return copy
 
 
 def _files(path: Path) -> Iterator[Path]:
