@@ -13,7 +13,7 @@ from pathlib import Path
 
 from thinkact.core.errors import SetupError
 from thinkact.sandbox.base import Sandbox
-from thinkact.sandbox.worker import Child
+from thinkact.sandbox.child import Child
 
 MEMORY_MB = range(64, 4097)  # from what CPython needs to what WebAssembly can address
 GUEST = Path(__file__).with_name("guest")

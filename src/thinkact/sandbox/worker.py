@@ -5,28 +5,19 @@ for each host call that the cell holds no answer to, and waits for that answer; 
 has the outcome. It exits when its input closes. Any program that does so can be a worker.
 """
 
-import asyncio
 import base64
-import contextlib
 import json
-import os
 import secrets
-import signal
-from collections.abc import Awaitable, Callable, Sequence
-from pathlib import Path
-from subprocess import PIPE
-from typing import Any, Self, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 import msgspec
 
 from thinkact.core.codec import Json, to_text, well_formed
 from thinkact.core.errors import SetupError, ToolError
 from thinkact.core.messages import Image
+from thinkact.sandbox.child import Child
 from thinkact.sandbox.confined.pictures import MAX_IMAGES, data_url
-
-KILL = getattr(signal, "SIGKILL", signal.SIGTERM)  # on Windows, any signal is final
-MAX_LINE = 32 << 20
-NEEDED_VARIABLES = ("SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 Shape = TypeVar("Shape")
 
@@ -71,37 +62,6 @@ class Crashed(Exception):
     """The worker died or stopped making sense."""
 
 
-class Child:
-    """A process that sees none of our environment, and no Ctrl-C meant for us."""
-
-    def __init__(self, process: asyncio.subprocess.Process) -> None:
-        self.process = process
-
-    @classmethod
-    async def spawn(cls, command: Sequence[str], cwd: Path | None = None, **env: str) -> Self:
-        env |= {name: os.environ[name] for name in NEEDED_VARIABLES if name in os.environ}
-        process = await asyncio.create_subprocess_exec(
-            *command,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
-            cwd=cwd,
-            env=env,
-            limit=MAX_LINE,
-            start_new_session=True,
-        )
-        return cls(process)
-
-    async def kill(self) -> str:
-        """Returns the end of what it wrote to stderr."""
-        if self.process.returncode is None:
-            # process.kill() may reap a child that has just died, and asyncio then logs a warning
-            with contextlib.suppress(OSError):
-                getattr(os, "killpg", os.kill)(self.process.pid, KILL)  # Windows has no groups
-        _, complaint = await self.process.communicate()
-        return complaint.decode(errors="replace").strip()[-2000:]
-
-
 class Worker(Child):
     async def ready(self) -> None:
         if not await self._read():
@@ -136,7 +96,7 @@ class Worker(Child):
         assert self.process.stdout
         try:
             return await self.process.stdout.readline()
-        except ValueError as error:  # longer than MAX_LINE
+        except ValueError as error:  # the line is too long
             raise Crashed from error
 
 
