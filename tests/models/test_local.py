@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 
 from support.loopback import Response
 from thinkact.core.errors import ModelError, Overflow, SetupError, UsageError
-from thinkact.core.messages import Image, User
+from thinkact.core.messages import Assistant, Image, User
 from thinkact.models import Local, Request
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -96,6 +96,18 @@ def test_a_real_model_answers_and_reads_only_what_is_new(tiny, monkeypatch, unex
     assert "Madrid" in second.message.content
     assert second.tokens.cached >= first.tokens.input + first.tokens.output - 1
     assert (tiny.small, tiny.window, tiny.price.output) == (True, 512, 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache by XDG_CACHE_HOME")
+def test_the_reading_of_a_fixed_start_is_kept_on_disk_in_two_parts(tiny, tmp_path, monkeypatch):
+    weights = next((user_cache_path("thinkact") / "models").glob("SmolLM2-135M-*.gguf"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    model = Local(weights, threads=1, context_window=256)
+    example = User("What is 1 + 1?"), Assistant("2")
+    for tools in "a hammer", "a saw":
+        reply = ask(model, *example, User(f"You have {tools}."), QUESTION, shared=3, max_tokens=1)
+        assert reply.tokens.input - reply.tokens.cached < 20
+    assert len(list(tmp_path.glob("thinkact/prefixes/*/*"))) == 3
 
 
 def test_a_grammar_is_enforced(tiny):

@@ -135,3 +135,19 @@ def test_an_image_that_the_model_would_not_see_is_an_error(serve):
     server = ollama_server(serve, "3")
     with pytest.raises(RunFailed, match="fetches no images"):
         run(server, ["q", Image(f"{server.url}/cat.png")])
+
+
+@pytest.mark.parametrize(
+    ("size", "modelfile", "options", "sent"),
+    [
+        ("3B", "", {}, 0),
+        ("3B", "", {"temperature": 0.5}, 0.5),
+        ("3B", "temperature 0.3", {}, None),
+        ("70B", "", {}, None),
+    ],
+)
+def test_a_small_model_is_greedy_unless_told_otherwise(serve, size, modelfile, options, sent):
+    show = {"details": {"parameter_size": size}, "parameters": modelfile}
+    server = ollama_server(serve, "Final Answer: 3", show=show)
+    run(server, **options)
+    assert server.requests[-1].json["options"].get("temperature") == sent

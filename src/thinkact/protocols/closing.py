@@ -7,7 +7,6 @@ from thinkact.core.errors import ModelError
 from thinkact.core.messages import Assistant, User
 from thinkact.models.base import Request
 from thinkact.protocols.reader import leaked_calls
-from thinkact.protocols.wording import spelt
 from thinkact.runtime import sizes
 from thinkact.runtime.prompts import PlainPrompt, Prompt
 from thinkact.runtime.run import Run
@@ -48,7 +47,9 @@ async def _ask(run: Run, key: str, prompt: Prompt) -> Assistant:
 def _afresh(run: Run) -> Prompt:
     """A short new prompt that holds only the tool results and the question."""
     scope = run.scope
-    results = {spelt(call): seen.content for call, seen in run.execution.finished_calls(scope.path)}
+    results = {
+        call.spelt(): seen.content for call, seen in run.execution.finished_calls(scope.path)
+    }
     findings = "There are no tool results."
     if results:
         most = sizes.result_bytes(scope.role.models[0])

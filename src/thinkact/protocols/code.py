@@ -11,7 +11,7 @@ from thinkact.models.base import Listener, Reply, Request
 from thinkact.protocols.base import Protocol, Scene
 from thinkact.protocols.blocks import RUNNER, BlockRunner, function_name
 from thinkact.protocols.reader import read_json, read_step
-from thinkact.protocols.wording import as_turns, spelt
+from thinkact.protocols.wording import as_turns
 from thinkact.runtime.prompts import CUT_OFF, unreadable
 from thinkact.sandbox.base import Sandbox
 from thinkact.sandbox.wasm import WebAssembly
@@ -135,7 +135,7 @@ def _render(message: Message) -> Sequence[Message]:
         case Assistant(problem=problem) if problem:
             return Assistant(message.written or "(no reply)"), User(problem)
         case Assistant():
-            lines = [f"print({spelt(call)})" for call in message.calls]
+            lines = [f"print({call.spelt()})" for call in message.calls]
             code = "\n".join(lines or [f"final_answer({message.content!r})"])
             return (Assistant(message.written or f"```python\n{code}\n```"),)
         case Observation():

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from thinkact.core.codec import to_text
-from thinkact.core.messages import Assistant, Call, Message, User
+from thinkact.core.messages import Assistant, Message, User
 from thinkact.core.tool import Tool
 from thinkact.protocols.aids.links import Links
 from thinkact.protocols.aids.roles import runs_python
@@ -62,14 +61,10 @@ def in_order_of_use(links: Links) -> str:
     return "\n".join(described(tool, notes(tool)) for tool in tools) or "(none)"
 
 
-def spelt(call: Call) -> str:
-    return f"{call.name}({', '.join(f'{name}={to_text(v)}' for name, v in call.args.items())})"
-
-
 def written(message: Assistant) -> str:
     """A reply that came by another protocol, as this one would have it."""
     lines = [f"Thought: {' '.join(message.thought.split())}"] if message.thought else []
-    lines += [f"Action: {spelt(call)}" for call in message.calls]
+    lines += [f"Action: {call.spelt()}" for call in message.calls]
     return "\n".join(lines if message.calls else [*lines, f"Final Answer: {message.content}"])
 
 

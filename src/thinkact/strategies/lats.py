@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from thinkact.core.messages import Assistant, Message, Observation
 from thinkact.protocols.trajectory import Trajectory
-from thinkact.protocols.wording import spelt, written
+from thinkact.protocols.wording import written
 from thinkact.runtime.run import Run
 from thinkact.runtime.signals import LimitHit
 from thinkact.strategies.judging import GOOD_ENOUGH, Evaluator, Verdict, judge, rate
@@ -133,7 +133,7 @@ class _Search:
         ]
         steps = await run.gather(*(trajectory.think() for trajectory in tries))
         distinct = {
-            (*map(spelt, step.calls),) or step.content: (trajectory, step)
+            tuple(call.spelt() for call in step.calls) or step.content: (trajectory, step)
             for trajectory, step in zip(tries, steps, strict=True)
         }
         children = await run.gather(*(self._child(node, *pair) for pair in distinct.values()))

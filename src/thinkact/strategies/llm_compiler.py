@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from thinkact.core.errors import ToolError
 from thinkact.core.messages import Call, Observation
-from thinkact.protocols.wording import spelt
 from thinkact.runtime.invoking import failure
 from thinkact.runtime.run import Run
 from thinkact.runtime.signals import LimitHit
@@ -141,7 +140,7 @@ class _Scheduler:
         except ToolError as error:
             self._skipped.append((step.call, failure(error)))
             return failure(error)
-        digest = hashlib.sha256(spelt(call).encode()).hexdigest()[:10]
+        digest = hashlib.sha256(call.spelt().encode()).hexdigest()[:10]
         self._seen[digest] += 1
         if (key := f"{digest}-{self._seen[digest]}") not in self._calls:
             branch = self._run.branch(f"#E{step.number}", key=key)

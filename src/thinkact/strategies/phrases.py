@@ -7,7 +7,7 @@ from thinkact.core.errors import UsageError
 from thinkact.core.messages import Call, Observation
 from thinkact.core.tool import Tool
 from thinkact.protocols.catalogue import Catalogue
-from thinkact.protocols.wording import described, spelt
+from thinkact.protocols.wording import described
 from thinkact.runtime import sizes
 from thinkact.runtime.run import Run
 
@@ -67,7 +67,7 @@ def shown(run: Run, text: str, among: int = 1) -> str:
 
 def evidence(run: Run, results: Iterable[tuple[Call, Observation]]) -> str:
     pairs = list(results)
-    lines = (shown(run, f"{spelt(call)} gave: {seen.content}", len(pairs)) for call, seen in pairs)
+    lines = (shown(run, f"{call.spelt()} gave: {seen.content}", len(pairs)) for call, seen in pairs)
     return "\n".join(lines) or "(no tool was used)"
 
 

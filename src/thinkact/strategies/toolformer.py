@@ -11,7 +11,6 @@ from thinkact.core.messages import Assistant, Call, Message, User
 from thinkact.core.toolbox import Toolbox
 from thinkact.protocols.loops import LoopGuard
 from thinkact.protocols.reader import read_call
-from thinkact.protocols.wording import spelt
 from thinkact.runtime.run import Run
 from thinkact.runtime.signals import LimitHit
 from thinkact.strategies.phrases import conclude, labelled_answer, shown, tool_list
@@ -54,7 +53,7 @@ class Toolformer:
             # A retry, since a model that starts its text over writes its calls again.
             result = await run.branch(call.name, retry=True).call(call.name, call.args)
             loops.is_repeat(Assistant(calls=(call,)), [result])
-            spliced = f"{text}[{spelt(call)} {ARROW} {shown(run, result.content)}]"
+            spliced = f"{text}[{call.spelt()} {ARROW} {shown(run, result.content)}]"
             messages += [Assistant(spliced), User(GO_ON.format(task=task, conclude=conclude(run)))]
         raise LimitHit("loop")
 
