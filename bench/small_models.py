@@ -25,15 +25,16 @@ from typing import NamedTuple
 from peers import NO_TELEMETRY, peer_python
 from tasks import DEVELOPMENT, HELD_OUT
 
-from thinkact import Agent, RunFailed, ToolError
+from thinkact import Agent, Limits, RunFailed, ToolError
 from thinkact.core.codec import to_text
 from thinkact.evals import hotpotqa
-from thinkact.models.local import Local
 from thinkact.models.local.weights import DEFAULT
+from thinkact.models.resolve import resolve_model
 
 HERE = Path(__file__).resolve().parent
 GROUPS = {"development": DEVELOPMENT, "held-out": HELD_OUT}
-AGENTS = "langchain", "smolagents", "thinkact"  # thinkact last: its engine stays until we leave
+PEERS = "langchain", "smolagents"
+AGENTS = *PEERS, "thinkact", "unaided"  # ours last: their engine stays until we leave
 Z = 1.96
 
 
@@ -72,10 +73,16 @@ def search_problem(case):
     return Problem(case.id, None, case.tools, case.question, case.expected, score)
 
 
-def run_thinkact(weights, problems):
-    asyncio.run(Local(weights).prepare())  # the agents share this engine
+def run_thinkact(name, problems, aided):
+    """Without the aids, the model gets the text protocol as a large one would."""
+    model = resolve_model(name)
+    options = {} if aided else {"protocol": "text"}
+    if not aided:
+        model = type(model)(model.name, small=False, temperature=0, max_tokens=256)
+        options["limits"] = Limits(steps=10)
+    asyncio.run(model.prepare())
     for problem in problems:
-        agent = Agent(f"local:{weights}", problem.tools)
+        agent = Agent(model, problem.tools, **options)
         started = time.perf_counter()
         try:
             result = agent.run(problem.question)
@@ -168,9 +175,11 @@ def print_table(rows):
     print("", *(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines), sep="\n")
 
 
-def measure(agent, weights, problems, log):
-    thinkact = agent == "thinkact"
-    outcomes = run_thinkact(weights, problems) if thinkact else run_peer(agent, weights, problems)
+def measure(agent, model, problems, log):
+    if agent in PEERS:
+        outcomes = run_peer(agent, model.removeprefix("local:"), problems)
+    else:
+        outcomes = run_thinkact(model, problems, aided=agent == "thinkact")
     for problem, outcome in zip(problems, outcomes, strict=True):
         row = {"agent": agent, "id": problem.id, "question": problem.question}
         row |= {"expected": str(problem.expected)} | problem.score(outcome["answer"]) | outcome
@@ -196,17 +205,14 @@ def main():
     parser.add_argument("--data", default=HERE.parents[1] / "shared/data", help="HotpotQA's folder")
     args = parser.parse_args()
     agents = args.agents.split(",")
-    provider, _, weights = args.model.partition(":")
     if not set(agents) <= set(AGENTS):
         parser.error(f"--agents takes any of {','.join(AGENTS)}")
-    if provider != "local":
-        parser.error("--model must start with local:")
+    if set(agents) & set(PEERS) and not args.model.startswith("local:"):
+        parser.error("For the peers, --model must start with local:")
     if not (chosen := problems(args.tasks, args.data)[args.offset :][: args.limit]):
         parser.error("--offset and --limit leave no task")
     with args.log.open("a", encoding="utf-8") as log:
-        runs = (
-            measure(agent, weights or DEFAULT, chosen, log) for agent in AGENTS if agent in agents
-        )
+        runs = (measure(agent, args.model, chosen, log) for agent in AGENTS if agent in agents)
         print_table([summary(list(rows)) for rows in runs])
 
 

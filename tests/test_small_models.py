@@ -87,6 +87,23 @@ def test_a_name_that_is_not_found_is_offered_to_the_other_lookups():
     assert heard[1].endswith('next: find_customer(name="Ada Roy")?')
 
 
+def test_a_made_up_id_is_doubted_in_an_optional_filter_too():
+    def refunds_list(customer_id: str | None = None) -> list:
+        return []
+
+    result, heard, _ = run('refunds_list(customer_id="C9")', tools=[refunds_list, find_customer])
+    assert (made(result), heard[1].endswith("next: find_customer(name)?")) == ([], True)
+
+
+@pytest.mark.parametrize(("task", "retried"), [("Loans?", True), ("Any open loans?", False)])
+def test_a_filter_from_nowhere_that_leaves_nothing_is_taken_off(task, retried):
+    def list_loans(year: int, state: str = "") -> list:
+        return []
+
+    _, heard, _ = run('list_loans(year=2, state="open")', tools=[list_loans], task=task)
+    assert heard[1].endswith("next: list_loans(year=2)?") == retried
+
+
 def test_a_call_that_the_model_insists_on_is_run():
     result, heard, _ = run(*['list_orders(customer_id="C9")'] * 2)
     assert made(result) == ["list_orders"]
@@ -117,6 +134,7 @@ def test_only_tools_that_read_are_suggested(wrong):
         ("Add them up.", 'calculator(expression="(30 + 4.5) / 100")'),
         ("Take 15% off.", 'calculator(expression="round(30 * 0.85)")'),
         ("Price 800 g of it.", 'calculator(expression="30 * 0.8")'),
+        ("Which is less?", 'calculator(expression="4.5 < 30 and 30 > 1")'),
         ("Add 1,250 to it.", 'calculator(expression="30 + 1250")'),
         ("How long until 9 March?", 'days_until(day="2031-03-09")'),
         ("Cancel the first.", 'cancel_order(order_id="K1")'),

@@ -15,6 +15,7 @@ from thinkact.protocols.base import Choices
 _PARTS = r"""
 thought ::= "Thought: " [^\n]{1,400} "\n"
 answer ::= "Final Answer: " [^\x00]+
+no-action ::= "Action: None" [^\n]{0,80} "\n" "\n"?
 block ::= "\n```python\n" ([^`] | "`" [^`])+ "```"
 word ::= [A-Za-z0-9_.]{1,64}
 arguments ::= "(" (argument ("," " "? argument)*)? ")"
@@ -35,7 +36,7 @@ def any_step(tools: Sequence[Tool], *, complete: bool) -> str:
     forms = list(map(_call, tools))
     if not (complete and all(map(seems_to_read, tools))):
         forms.append("word arguments")
-    root = r'thought ("Action: " call ("\nAction: " call){0,7} | answer)'
+    root = r'thought ("Action: " call ("\nAction: " call){0,7} | no-action? answer)'
     return f"root ::= {root}\ncall ::= {' | '.join(forms)}{_PARTS}"
 
 

@@ -117,7 +117,7 @@ class Trajectory(Prompt):
         scene, coach = self._scene, self._coach if self._is_small else None
         stale = bool(coach and coach.brings_nothing_new(step.calls[-1], last))
         remark = coach.observe(step, observations) if coach else ""
-        scene.choices = coach.elsewhere(step.calls[-1], last) if coach else None
+        scene.choices = coach.after_nothing(step.calls[-1], last) if coach else None
         if self._loops.is_repeat(step, observations, stale=stale):
             remark, scene.choices = REPEATED, coach.way_out() if coach else None
         if remark:

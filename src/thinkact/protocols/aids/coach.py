@@ -71,9 +71,27 @@ class Coach:
             return Choices(ANSWER_NOW, (), may_answer=True)
         return _choices(self._known.untried(), may_answer=True)
 
-    def elsewhere(self, call: Call, result: Observation) -> Choices | None:
-        """Other lookups of a name in the question, if the first lookup of all found nothing."""
-        if not (result.ok and self._known.results == ["[]"]):
+    def after_nothing(self, call: Call, result: Observation) -> Choices | None:
+        """A second try, if an empty result may be the model's own doing."""
+        tool = self._tools.find(call.name)
+        if not (tool and result.content == "[]" and seems_to_read(tool)):
+            return None
+        return self._unfiltered(tool, call) or self._elsewhere(call)
+
+    def _unfiltered(self, tool: Tool, call: Call) -> Choices | None:
+        """Without the optional filters that come from nowhere."""
+        required, shown = tool.schema.get("required", ()), self._known.shown.lower()
+        kept = {
+            name: value
+            for name, value in call.args.items()
+            if name in required or not isinstance(value, str) or value.lower() in shown
+        }
+        arguments = ", ".join(filled(tool, *argument)[1] for argument in kept.items())
+        return _choices([(tool, arguments)]) if kept != call.args else None
+
+    def _elsewhere(self, call: Call) -> Choices | None:
+        """Other lookups of a name in the question, if this was the first lookup of all."""
+        if self._known.results != ["[]"]:
             return None
         lookups = list(filter(finds_by_name, self._links.starts))
         names = _PROPER_NAME.findall(self._task)
@@ -93,11 +111,11 @@ class Coach:
         tool = self._tools.find(call.name)
         if tool is None or tool not in self._links.needs:
             return None
-        needs = self._links.needs[tool]
+        needs, ids = self._links.needs[tool], self._links.accepts[tool]
         for name, value in call.args.items():
-            if name in needs and (choices := self._for_id(needs[name], value)):
+            if name in ids and value is not None and (choices := self._for_id(ids[name], value)):
                 return choices
-            if name not in needs and (choices := self._for_other(tool, name, value)):
+            if name not in ids and (choices := self._for_other(tool, name, value)):
                 return choices
         lacks_id = needs.keys() - call.args.keys()
         return _choices(self._known.untried(*needs.values())) if lacks_id else None
@@ -114,7 +132,7 @@ class Coach:
         known, links = self._known, self._links
         if tool in map(links.source, known.ids) and (really := known.kinds_of(value)):
             return _choices(known.untried(*really), may_answer=True)  # an id, taken for a name
-        if name == "expression" and invented.DATE.search(str(value)):
+        if name == "expression" and len(invented.DATE.findall(str(value))) > 1:
             return _choices(map(blank, links.date_spans))
         # A sum at the very start may well be of figures that everyone knows.
         has_data = any(links.needs.values()) and (
@@ -124,8 +142,10 @@ class Coach:
             spent = {one for one, _ in known.tried} - {*map(links.source, known.ids)}
             fresh = (blank(one) for one in links.starts if one not in spent)
             return _choices([*known.untried(), *fresh])
-        takes_names = not links.needs[tool] and tool not in links.text_searches
-        if known.ids and takes_names and seems_to_read(tool) and invented.name(value, known.shown):
+        looks_up = not links.needs[tool] and tool not in links.text_searches and seems_to_read(tool)
+        if known.ids and looks_up and invented.code(value, known.shown):
+            return _choices(known.untried())
+        if known.ids and looks_up and invented.name(value, known.shown):
             return _choices(known.untried(), may_answer=True)
         return None
 

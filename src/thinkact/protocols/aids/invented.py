@@ -3,9 +3,10 @@
 import re
 
 DATE = re.compile(r"(\d{4})-\d\d-(\d\d)")
+_CODE = re.compile(r"[A-Z]{1,9}-?[0-9][A-Z0-9-]{2,20}")
 _YEAR = re.compile(r"\b(?:1\d|20)\d\d\b")
 _NUMBER = re.compile(r"\d{1,20}(?:\.\d{1,20})?")
-_VARIABLE = re.compile(r"\b(?!pi\b)[A-Za-z_]{2}\w*+(?!\()")
+_VARIABLE = re.compile(r"\b(?!(?:pi|and|or|not|if|else)\b)[A-Za-z_]{2}\w*+(?!\()")
 # 20% may be written 0.2, 1.2 or 0.8, and 800 g as 0.8.
 _CONVERSIONS = (0, 1), (0, 0.01), (1, 0.01), (1, -0.01), (0, 0.001), (0, 1000), (0, 1 / 60)
 _UNITS = frozenset({1, 2, 7, 10, 12, 24, 60, 100, 365, 1000})
@@ -17,6 +18,11 @@ def identifier(value: object, shown: str) -> bool:
     if not text or " " in text or (text.isalpha() and not text.isupper() and text.title() in shown):
         return True
     return not re.search(rf"(?<!\w){re.escape(text)}(?!\w)", shown, re.IGNORECASE)
+
+
+def code(value: object, shown: str) -> bool:
+    """Letters and digits, as an id has, for a parameter that does not say that it takes one."""
+    return isinstance(value, str) and bool(_CODE.fullmatch(value)) and identifier(value, shown)
 
 
 def name(value: object, shown: str) -> bool:

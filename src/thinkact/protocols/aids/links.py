@@ -24,10 +24,15 @@ class Links:
     def __init__(self, tools: Iterable[Tool]) -> None:
         self.tools = tuple(tools)
         nouns = {word for tool in self.tools for word in words(tool.name)} - _ID_WORDS
-        self.needs = {tool: dict(_id_parameters(tool, nouns)) for tool in self.tools}
-        """The kind of each required parameter that is an id."""
-        self._kind_of = {name: kind for one in self.needs.values() for name, kind in one.items()}
-        self._kinds = sorted({kind for one in self.needs.values() for kind in one.values()})
+        self.accepts = {tool: dict(_id_parameters(tool, nouns)) for tool in self.tools}
+        """The kind of each parameter that is an id."""
+        self.needs = {
+            tool: {name: ids[name] for name in tool.schema.get("required", ()) if name in ids}
+            for tool, ids in self.accepts.items()
+        }
+        """Likewise, of those that are required."""
+        self._kind_of = {name: kind for ids in self.accepts.values() for name, kind in ids.items()}
+        self._kinds = sorted({kind for ids in self.accepts.values() for kind in ids.values()})
         self._gives = {tool: self._kind_given_by(tool) for tool in self.tools}
         self._readers = [tool for tool in self.tools if seems_to_read(tool)]
         self.text_searches = [
@@ -82,14 +87,13 @@ class Links:
                     yield kind, value
 
     def _kind_given_by(self, tool: Tool) -> str | None:
-        taken = set(self.needs[tool].values())
+        taken = set(self.accepts[tool].values())
         about = words(tool.name if taken else f"{tool.name} {tool.summary}")
         return next((word for word in about if word in {*self._kinds} - taken), None)
 
 
 def _id_parameters(tool: Tool, nouns: set[str]) -> Iterator[tuple[str, str]]:
-    for name in () if runs_python(tool) else tool.schema.get("required", ()):
-        entry = tool.schema["properties"].get(name)
+    for name, entry in () if runs_python(tool) else tool.schema["properties"].items():
         about = words(str(entry.get("description", ""))) if isinstance(entry, dict) else []
         *before, last = words(name) or [""]
         if last in _ID_WORDS and before:

@@ -6,7 +6,7 @@ from thinkact.core.tool import Tool
 
 _READING = re.compile(
     "get|list|find|search|look|lookup|fetch|read|show|check|view|query|count|calculate|calculator"
-    "|compute|evaluate|describe|retrieve|return|give|convert|the|a|all|how|whether"
+    "|compute|evaluate|describe|retrieve|return|give|convert|the|a|one|all|every|everyone|how|whether"
 )
 _FACT = re.compile("detail|info|status|history|price|balance|summary")
 _WRITING = re.compile(
@@ -21,7 +21,7 @@ _QUERIES = frozenset({"query", "q", "question", "keyword", "term", "topic", "ent
 def words(text: str) -> list[str]:
     """In lower case and the singular, from prose, snake_case or camelCase."""
     found = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text)
-    return [re.sub(r"(?<=[a-z]{2}[a-rtv-z])s$", "", word.lower()) for word in found]
+    return [re.sub(r"(?<=ch|sh)es$|(?<=[a-z]{2}[a-rtv-z])s$", "", word.lower()) for word in found]
 
 
 def seems_to_read(tool: Tool) -> bool:
@@ -29,8 +29,10 @@ def seems_to_read(tool: Tool) -> bool:
     if tool.approve:
         return False
     name, summary = words(tool.name) or [""], words(tool.summary) or [""]
-    acts = any(map(_WRITING.fullmatch, name)) or name[0] == "return" or name[-1] in ("in", "out")
-    reads = any(map(_READING.fullmatch, (name[0], summary[0]))) or _FACT.fullmatch(name[-1])
+    acts = any(map(_WRITING.fullmatch, name)) or "return" in name or name[-1] in ("in", "out")
+    reads = any(map(_READING.fullmatch, (name[0], name[-1], summary[0]))) or _FACT.fullmatch(
+        name[-1]
+    )
     return tool.read_only or bool(reads and not acts)
 
 
