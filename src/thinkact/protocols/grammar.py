@@ -15,7 +15,6 @@ from thinkact.protocols.base import Choices
 _PARTS = r"""
 thought ::= "Thought: " [^\n]{1,400} "\n"
 answer ::= "Final Answer: " [^\x00]+
-no-action ::= "Action: None" [^\n]{0,80} "\n" "\n"?
 block ::= "\n```python\n" ([^`] | "`" [^`])+ "```"
 word ::= [A-Za-z0-9_.]{1,64}
 arguments ::= "(" (argument ("," " "? argument)*)? ")"
@@ -36,7 +35,9 @@ def any_step(tools: Sequence[Tool], *, complete: bool) -> str:
     forms = list(map(_call, tools))
     if not (complete and all(map(seems_to_read, tools))):
         forms.append("word arguments")
-    root = r'thought ("Action: " call ("\nAction: " call){0,7} | no-action? answer)'
+    calls = r'"Action: " call ("\nAction: " call){0,7}'
+    no_call = r'"Action: None" [^\n]{0,80} "\n" "\n"?'  # how some models lead up to an answer
+    root = f"thought ({calls} | ({no_call})? answer)"
     return f"root ::= {root}\ncall ::= {' | '.join(forms)}{_PARTS}"
 
 

@@ -33,7 +33,6 @@ class Coach:
     def __init__(self, tools: Toolbox, links: Links, task: str, given: str) -> None:
         self._tools, self._links, self._task = tools, links, task
         self._known = Ledger(links, task, given)
-        self._only_searches = len(links.text_searches) == len(links.tools) > 0
         self._doubted: list[tuple[Call, int]] = []  # with how many kinds of id were known
 
     def instead_of(self, step: Assistant) -> Choices | None:
@@ -67,7 +66,7 @@ class Coach:
 
     def way_out(self) -> Choices | None:
         """What has not been tried, after a step that got nowhere."""
-        if self._only_searches:
+        if self._links.only_searches:
             return Choices(ANSWER_NOW, (), may_answer=True)
         return _choices(self._known.untried(), may_answer=True)
 
@@ -103,7 +102,11 @@ class Coach:
 
     def _check(self, answer: str) -> Choices | None:
         """One search tells of a person, and the model fills in the year from memory."""
-        if self._only_searches and self._known.results and invented.year(answer, self._known.shown):
+        if (
+            self._links.only_searches
+            and self._known.results
+            and invented.year(answer, self._known.shown)
+        ):
             return _choices(map(blank, self._links.text_searches))
         return None
 

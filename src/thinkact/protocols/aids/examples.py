@@ -111,12 +111,13 @@ Final Answer: 1, 9, 25"""
 
 def examples(links: Links) -> list[str]:
     runners = [tool for tool in links.tools if runs_python(tool)]
-    chosen = [RECORDS] if {*links.tools} - {*links.text_searches} or not links.tools else []
-    if any(links.needs.values()):
-        chosen += CHAINS, UNANSWERABLE, NO_TOOL
-    for tool in links.text_searches[:1]:
-        names = {"name": tool.name, "query": tool.schema["required"][0]}
-        chosen += TWO_SEARCHES.format(**names), ONE_SEARCH.format(**names)
+    if links.only_searches:
+        names = {"name": links.tools[0].name, "query": links.tools[0].schema["required"][0]}
+        chosen = [TWO_SEARCHES.format(**names), ONE_SEARCH.format(**names)]
+    else:
+        chosen = (
+            [RECORDS, CHAINS, UNANSWERABLE, NO_TOOL] if any(links.needs.values()) else [RECORDS]
+        )
     chosen += [CODE.format(name=tool.name) for tool in runners[:1]]
     return [f"{_with_question_repeated(example)}\n" for example in chosen]
 

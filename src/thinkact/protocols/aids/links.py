@@ -38,6 +38,7 @@ class Links:
         self.text_searches = [
             tool for tool in self._readers if searches_text(tool) and not self._gives[tool]
         ]
+        self.only_searches = len(self.text_searches) == len(self.tools) > 0
         free = {
             tool: {*tool.schema["properties"]} for tool in self._readers if not self.needs[tool]
         }
