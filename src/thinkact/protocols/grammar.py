@@ -7,7 +7,7 @@ forced only where none of them seems to have side effects.
 
 from collections.abc import Sequence
 
-from thinkact.core.codec import dumps
+from thinkact.core.codec import to_text
 from thinkact.core.tool import Tool
 from thinkact.protocols.aids.roles import runs_python, seems_to_read
 from thinkact.protocols.base import Choices
@@ -51,18 +51,14 @@ def one_of(choices: Choices) -> str:
 
 def _call(tool: Tool) -> str:
     if runs_python(tool):
-        return f"{_literal(tool.name)} block"
+        return f"{to_text(tool.name)} block"
     if tool.schema.get("additionalProperties") or not tool.schema["properties"]:
-        return f"{_literal(tool.name)} arguments"
+        return f"{to_text(tool.name)} arguments"
     required = tool.schema.get("required", ())
-    arguments = [f"{_literal(f'{name}=')} value" for name in required]
-    optional = " | ".join(_literal(f"{n}=") for n in tool.schema["properties"] if n not in required)
+    arguments = [f"{to_text(f'{name}=')} value" for name in required]
+    optional = " | ".join(to_text(f"{n}=") for n in tool.schema["properties"] if n not in required)
     inside = ' ", " '.join(arguments)
     if optional:
         more = f'(", " ({optional}) value)*'
         inside = f"{inside} {more}" if required else f"(({optional}) value {more})?"
-    return f'{_literal(f"{tool.name}(")} {inside} ")"'
-
-
-def _literal(text: str) -> str:
-    return dumps(text).decode()
+    return f'{to_text(f"{tool.name}(")} {inside} ")"'

@@ -6,7 +6,7 @@ Told of a mistake, such a model mostly makes it again. A run that goes well is n
 import re
 from collections.abc import Iterable, Sequence
 
-from thinkact.core.codec import dumps
+from thinkact.core.codec import to_text
 from thinkact.core.messages import Assistant, Call, Observation
 from thinkact.core.tool import Tool
 from thinkact.core.toolbox import Toolbox
@@ -157,7 +157,7 @@ class Coach:
         if tool and (result.outcome == "error" or value in ("", [], {}, None)):
             for name in self._links.needs.get(tool, ()):
                 if name in call.args and invented.identifier(call.args[name], self._known.shown):
-                    return GUESSED.format(value=dumps(call.args[name]).decode(), name=name)
+                    return GUESSED.format(value=to_text(call.args[name]), name=name)
         several = isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict)
         return COMPARE if several and _SUPERLATIVE.search(self._task) else ""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from thinkact.core.codec import dumps
+from thinkact.core.codec import to_text
 from thinkact.core.messages import Call, Observation
 from thinkact.core.tool import Tool
 from thinkact.protocols.aids.links import Id, Links
@@ -61,4 +61,4 @@ def blank(tool: Tool) -> Option:
 
 
 def filled(tool: Tool, parameter: str, value: object) -> Option:
-    return tool, f"{parameter}={dumps(value).decode()}"
+    return tool, f"{parameter}={to_text(value)}"

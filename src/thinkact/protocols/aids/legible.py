@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from thinkact.core.codec import dumps
+from thinkact.core.codec import to_text
 
 NO_RESULTS = "No results."
 _LONG = 120  # characters; a shorter paragraph may well be a heading
@@ -43,4 +43,4 @@ def _line(record: dict[str, object]) -> str:
 
 
 def _spelt(value: object) -> str:
-    return value if isinstance(value, str) and _BARE.fullmatch(value) else dumps(value).decode()
+    return value if isinstance(value, str) and _BARE.fullmatch(value) else to_text(value)
