@@ -13,6 +13,12 @@ from thinkact.models import Ollama
 THINKER = ("completion", "tools", "thinking")
 
 
+@pytest.fixture(autouse=True)
+def _nothing_described(monkeypatch):
+    """Descriptions are kept by address, and a later test's server may get the same port."""
+    monkeypatch.setattr("thinkact.models.ollama._descriptions", {})
+
+
 def add(a: int, b: int) -> int:
     """Adds two numbers."""
     return a + b
