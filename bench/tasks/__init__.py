@@ -1,4 +1,4 @@
-"""Model-written tasks in eight everyday domains. Each module has `TOOLS` and `TASKS`.
+"""Model-written tasks in ten everyday domains. Each module has `TOOLS` and `TASKS`.
 
 Nothing here imports an agent library. The held-out domains are for final measurements alone.
 """
@@ -7,5 +7,5 @@ from tasks.checker import NOTHING, UNANSWERABLE, Task
 
 __all__ = ["DEVELOPMENT", "HELD_OUT", "NOTHING", "UNANSWERABLE", "Task"]
 
-DEVELOPMENT = ("library", "shop", "kitchen", "trains", "vet", "flats")
-HELD_OUT = ("held_out_c", "held_out_d")
+DEVELOPMENT = ("library", "shop", "kitchen", "trains", "vet", "flats", "cars", "agency")
+HELD_OUT = ("held_out_a", "held_out_b")
