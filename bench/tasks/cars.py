@@ -1,4 +1,4 @@
-"""A car hire firm. The data and the tasks are model-written. For final measurements alone."""
+"""A car hire firm. The data and the tasks are model-written."""
 
 from datetime import date
 

@@ -1,4 +1,4 @@
-"""A design agency. The data and the tasks are model-written. For final measurements alone."""
+"""A design agency. The data and the tasks are model-written."""
 
 from datetime import date
 from typing import Literal
