@@ -5,8 +5,9 @@ from typing import Annotated
 import PIL.Image
 import smolagents
 from langchain_core import tools as langchain
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
-from thinkact import Agent, tool
+from thinkact import Agent, Image, tool
 from thinkact.testing import ScriptedModel, call
 from thinkact.tools.foreign import adopt
 
@@ -22,6 +23,26 @@ def use(theirs, *calls):
 def add(a: int, b: int = 1) -> int:
     """Adds."""
     return a + b
+
+
+def test_langchain_messages_are_history():
+    picture = {"type": "image", "base64": "AAAA", "mime_type": "image/png"}
+    history = [
+        SystemMessage("Be brief."),
+        HumanMessage(["Add these.", picture]),
+        AIMessage("", tool_calls=[{"name": "add", "args": {"a": 2}, "id": "c1"}]),
+        ToolMessage("3", tool_call_id="c1"),
+        AIMessage(
+            [{"type": "reasoning", "reasoning": "Hm."}, {"type": "text", "text": "It is 3."}]
+        ),
+    ]
+    model = ScriptedModel("I said 3.")
+    Agent(model, [add]).run("Pardon?", history=history)
+    system, asked, acted, seen, answered, _ = model.requests[0].messages
+    assert "Be brief." in system.content
+    assert (asked.content, asked.images) == ("Add these.", (Image("data:image/png;base64,AAAA"),))
+    assert [(made.name, made.args, made.id) for made in acted.calls] == [("add", {"a": 2}, "c1")]
+    assert (seen.content, seen.call_id, answered.content) == ("3", "c1", "It is 3.")
 
 
 def test_a_langchain_tool():

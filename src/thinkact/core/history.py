@@ -1,6 +1,7 @@
-"""Reads the conversations that users hand in: our messages, dicts, or (role, text) pairs."""
+"""Reads the conversations that users hand in: our messages or LangChain's, dicts, or pairs."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -81,6 +82,9 @@ def with_every_result(
 def _read_message(item: MessageLike) -> Message:
     if isinstance(item, Message):
         return item
+    langchain = sys.modules.get("langchain_core.messages")  # loaded if the item is one of theirs
+    if langchain and isinstance(item, langchain.BaseMessage):
+        [item] = langchain.convert_to_openai_messages([item])
     fields = dict(
         item if isinstance(item, Mapping) else zip(("role", "content"), item, strict=True)
     )
