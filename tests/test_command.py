@@ -106,6 +106,25 @@ def test_text_survives_pipes_that_have_a_code_page(script, monkeypatch):
     assert done.stdout.decode().strip() == "東京?"
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_a_question_in_another_encoding_is_refused(script, encoding):
+    server = script("unused")
+    question = "Tea for £3?" if encoding == "cp1252" else "Tea?"
+    done = subprocess.run(COMMAND, input=question.encode(encoding), capture_output=True)
+    assert (done.returncode, server.requests) == (2, [])
+    assert b"Save it as UTF-8" in done.stderr
+
+
+@pytest.mark.parametrize("tools", ["clock,files=.", 'clock, "files=../Smith, Ada,shell"'])
+def test_a_place_with_a_comma_is_remembered(script, tmp_path, tools):
+    script(call("write_file", path="note.txt", content="Hello"), "Saved.")
+    folder = tmp_path / "Smith, Ada,shell"
+    folder.mkdir()
+    assert thinkact("--tools", tools, "Save it", cwd=folder).returncode == 4
+    assert thinkact("resume", "last", "--approve-all").stdout == "Saved.\n"
+    assert (folder / "note.txt").read_text() == "Hello"
+
+
 @pytest.mark.parametrize("before", [["--fleet"], ["-h"], ["-mopenai:x"], ["-m", "chat"]])
 def test_a_command_may_follow_its_options(before):
     assert thinkact(*before, "serve", "--help").stdout.startswith("Usage: thinkact serve")

@@ -1,5 +1,6 @@
 """`thinkact "question"`."""
 
+import contextlib
 import sys
 from typing import Annotated
 
@@ -34,4 +35,14 @@ def ask(
 
 
 def read_stdin() -> str:
-    return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    return piped_text(sys.stdin.buffer.read())
+
+
+def piped_text(data: bytes) -> str:
+    if b"\0" not in data:  # ASCII in UTF-16 with no BOM is valid UTF-8
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+    raise UsageError(
+        "Stdin is not UTF-8 text. It may be UTF-16, a Windows encoding or a binary file. "
+        "Save it as UTF-8, or convert it, as with iconv -f UTF-16 -t UTF-8."
+    )

@@ -19,6 +19,7 @@ RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or `last`.")]
 
 _TOOLS = (
     "Built-in tools, such as python,sql=data.csv; or none. "
+    """Quote one that holds a comma: '"sql=a,b.csv"'. """
     "[default: python,calculator,wikipedia, and web_search if TAVILY_API_KEY is set]"
 )
 _STORE = (

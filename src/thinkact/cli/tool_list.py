@@ -1,5 +1,7 @@
 """Reads the value of --tools."""
 
+import csv
+import io
 import re
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,14 @@ _NEED_A_PLACE = "sql", "documents", "files", "shell", "mcp"
 
 
 def make_tools(listed: str) -> list[Any]:
-    entries = dict.fromkeys(entry.strip() for entry in listed.split(","))
+    entries = dict.fromkeys(_entries(listed))
     return [_tool(entry) for entry in entries if entry.lower() not in ("", "none")]
+
+
+def _entries(listed: str) -> list[str]:
+    """As in CSV, an entry that holds a comma is in double quotes."""
+    rows = csv.reader(io.StringIO(listed, newline=""), skipinitialspace=True)
+    return [entry.strip() for row in rows for entry in row]
 
 
 def _tool(entry: str) -> Any:
@@ -37,8 +45,10 @@ def _split(entry: str) -> tuple[str, str]:
 def for_later(tools: str) -> str:
     """With paths that hold in any folder. A URL or a command may hold a secret, and is left out."""
     kept = []
-    for name, argument in map(_split, tools.split(",")):
+    for name, argument in map(_split, _entries(tools)):
         if name in _NEED_A_PLACE:
             argument = absolute(argument) if Path(argument).expanduser().exists() else ""
         kept.append(f"{name}={argument}" if argument else name)
-    return ",".join(kept)
+    row = io.StringIO()
+    csv.writer(row).writerow(kept)
+    return row.getvalue().rstrip()
