@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 
 import pytest
@@ -71,6 +72,19 @@ def test_the_command_asks_at_a_terminal(server, typed, status, said):
     os.close(terminal)
     assert (done.returncode, said in done.stdout) == (status, True)
     assert "Run it?" in done.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--store", "other runs.db"]])
+def test_the_advice_on_a_pause_finds_the_store(server, tmp_path, options):
+    (tmp_path / "mail.py").write_text(AGENT + "agent = agent.replace(store='own.db')")
+    paused = thinkact("--agent", "mail.py", *options, "Mail Ada")
+    advice = paused.stderr.partition("To go on: thinkact ")[2]
+    assert thinkact(*shlex.split(advice)).stdout.startswith("sent to ada")
+
+
+def test_the_advice_on_a_pause_has_no_password(server, postgres_url):
+    paused = thinkact("--agent", "mail.py", "--store", postgres_url, "Mail Ada")
+    assert paused.stderr.endswith(" --store URL --approve 2\n")
 
 
 def test_a_run_from_python_needs_its_agent_named(server):

@@ -31,7 +31,7 @@ def ask(
     result = outcome_of(
         lambda: built.run(task, session=session, run_id=run_id, labels=recipe.labels)
     )
-    report(with_approvals(built, result), as_json=as_json)
+    report(with_approvals(built, result), recipe.store_option, as_json=as_json)
 
 
 def read_stdin() -> str:

@@ -37,7 +37,7 @@ def resume(
     if approve_all:
         decisions = {item.id: True for item in pending_calls(rows)} | decisions
     result = outcome_of(lambda: built.resume(first.id, decisions))
-    report(with_approvals(built, result), as_json=as_json)
+    report(with_approvals(built, result), recipe.store_option, as_json=as_json)
 
 
 @options.with_recipe("model", "agent", "tools", "max_steps", "store")
@@ -59,7 +59,7 @@ def fork(
             raise UsageError(f"No tool was called before step {step}, so there is nothing to edit.")
         edits[calls[-1].id] = observation
     result = outcome_of(lambda: built.fork(first.id, step, edits))
-    report(with_approvals(built, result), as_json=as_json)
+    report(with_approvals(built, result), recipe.store_option, as_json=as_json)
 
 
 @options.with_recipe("agent", "tools", "store")

@@ -47,6 +47,15 @@ class Recipe:
         del settled["store"]  # a URL may hold a password
         return {LABEL: json.dumps({name: value for name, value in settled.items() if value})}
 
+    @property
+    def store_option(self) -> list[str]:
+        """What leads a later command to the same store. A URL may hold a password."""
+        if self.store:
+            return ["--store", "URL" if "://" in self.store else self.store]
+        if self.agent and not isinstance(load_agent(absolute(self.agent)).store, MemoryStore):
+            return ["--agent", self.agent]
+        return []
+
     def build(self, **changes: Any) -> Agent[Any]:
         """An option that is given overrides the setting in the agent's file."""
         recipe = self._settled()

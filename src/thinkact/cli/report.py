@@ -4,7 +4,7 @@ import contextlib
 import json
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import typer
@@ -35,9 +35,9 @@ def outcome_of(run: Callable[[], Result[Any]]) -> Result[Any]:
         return result
 
 
-def report(result: Result[Any], *, as_json: bool) -> NoReturn:
+def report(result: Result[Any], store_option: Sequence[str] = (), *, as_json: bool) -> NoReturn:
     print_answer(result, as_json=as_json)
-    explain_end(result)
+    explain_end(result, store_option)
     raise typer.Exit(EXIT_STATUS[result.status])
 
 
@@ -50,16 +50,17 @@ def print_answer(result: Result[Any], *, as_json: bool) -> None:
         print_json(result.to_dict()["answer"])
 
 
-def explain_end(result: Result[Any]) -> None:
+def explain_end(result: Result[Any], store_option: Sequence[str] = ()) -> None:
+    resume = shlex.join(["thinkact", "resume", result.id, *store_option])
     if result.status == "failed":
         complain(f"{result.reason} (run {result.id})")
     elif result.status == "paused":
         for item in result.pending:
             print(describe(item), file=sys.stderr)
         decide = f"--approve {result.pending[0].id}" if result.pending else ""
-        complain(f"Paused. To go on: thinkact resume {shlex.quote(result.id)} {decide}")
+        complain(f"Paused. To go on: {resume} {decide}")
     elif result.status == "cancelled":
-        complain(f"Interrupted. To go on: thinkact resume {shlex.quote(result.id)}")
+        complain(f"Interrupted. To go on: {resume}")
     elif result.status == "limit":
         outcome = "There is no answer" if result.answer is None else "That is only a best effort"
         complain(f"{LIMIT_NAMES[result.reason]}. {outcome}.")
