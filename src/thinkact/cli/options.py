@@ -17,6 +17,7 @@ Session = Annotated[str | None, Option("--session", help="The id of a conversati
 NewRunId = Annotated[str | None, Option("--run-id", help="An id of your choice.")]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or `last`.")]
 
+_MODEL = "Such as local or openai:gpt-4o-mini. [default: THINKACT_MODEL, else local]"
 _TOOLS = (
     "Built-in tools, such as python,sql=data.csv; or none. "
     """Quote one that holds a comma: '"sql=a,b.csv"'. """
@@ -24,13 +25,10 @@ _TOOLS = (
 )
 _STORE = (
     "A SQLite file or a postgresql:// URL. "
-    "[default: THINKACT_STORE, else runs.db in your data folder]"
+    "[default: the agent's, else THINKACT_STORE, else runs.db in your data folder]"
 )
 _OF_A_RECIPE = {
-    "model": Annotated[
-        str | None,
-        Option("--model", "-m", help="Such as local or openai:gpt-4o-mini. [default: local]"),
-    ],
+    "model": Annotated[str | None, Option("--model", "-m", help=_MODEL)],
     "agent": Annotated[str | None, Option(metavar="FILE.py:NAME", help="An agent of your own.")],
     "tools": Annotated[str | None, Option(metavar="A,B", help=_TOOLS)],
     "strategy": Annotated[str | None, Option(help="[default: react]")],
