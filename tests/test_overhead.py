@@ -34,6 +34,20 @@ def test_a_first_run_loads_only_what_it_uses(serve):
     assert not unused & set(loaded.split())
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        "from thinkact.cli import app; app.app_for('--help')",
+        "import thinkact.tools.tables.worker",
+        "import thinkact.tools; assert {'Agent', 'sql'} < {*dir(thinkact), *dir(thinkact.tools)}",
+    ],
+)
+def test_what_runs_no_agent_loads_neither_the_runtime_nor_every_tool(use):
+    code = f"import sys; {use}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"thinkact.runtime", "thinkact.tools.web"} & set(loaded)
+
+
 def results_of_runs_at_once(count, function):
     def reply(request):
         last = request.messages[-1]
