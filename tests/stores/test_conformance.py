@@ -104,6 +104,15 @@ async def test_runs_are_listed_newest_first_in_pages(store):
 
 
 @in_a_loop
+async def test_a_session_has_its_own_runs_and_no_others(store):
+    agent = Agent(ScriptedModel(lambda _: "a"), store=store)
+    for id, session in zip("abcd", ["a%", "ab", None, "a%"], strict=True):
+        await agent.arun("q", run_id=id, session=session)
+    assert await store.runs_of("a%") == ["d", "a"]
+    assert await store.runs_of("a\0") == await store.runs_of("\ud800") == []
+
+
+@in_a_loop
 async def test_pruning_spares_unfinished_held_and_recent_runs(store):
     for status in "done", "failed", "paused", None:
         await add_run(store, str(status), status)

@@ -114,8 +114,7 @@ def delete(
     if older_than:
         count += wait_for(opened.prune(time.time() - float(age[1]) * _SECONDS[age[2]]))
     if session:
-        count += sum(run.session == session for run in wait_for(opened.runs(limit=sys.maxsize)))
-        wait_for(sessions.forget(opened, session))
+        count += wait_for(sessions.forget(opened, session))
     if as_json:
         print_json({"deleted": count})
     else:

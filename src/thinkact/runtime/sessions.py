@@ -1,6 +1,5 @@
 """A conversation kept across runs. Only a turn that ended in an answer is added to it."""
 
-import sys
 from collections.abc import Sequence
 
 from msgspec import DecodeError, json, structs
@@ -48,10 +47,11 @@ async def add_turn(store: Store, run: RunStarted, messages: Sequence[Message]) -
         await store.remember(key(run.session), f"{run.id}@{run.at}", dumps(messages))
 
 
-async def forget(store: Store, session: str) -> None:
-    """Its runs go too, since each of them holds a turn and needs those before it."""
-    for run in await store.runs(limit=sys.maxsize):
-        if run.session == session:
-            await store.delete(run.id)
+async def forget(store: Store, session: str) -> int:
+    """Its runs go too, since each holds a turn and needs those before it. Counts them."""
+    runs = await store.runs_of(session)
+    for run_id in runs:
+        await store.delete(run_id)
     await store.forget(key(session))
     await store.forget(lessons_key(session))
+    return len(runs)

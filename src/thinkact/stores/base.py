@@ -1,6 +1,7 @@
 """Where journals are kept."""
 
 import re
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -85,6 +86,10 @@ class Store(ABC):
         self, *, limit: int = 50, before: str | None = None, status: str = "", search: str = ""
     ) -> list[RunInfo]:
         """Newest first, from the one before the run `before`. `search` is in the task or the id."""
+
+    async def runs_of(self, session: str) -> list[str]:
+        """The ids of a session's runs, newest first."""
+        return [run.id for run in await self.runs(limit=sys.maxsize) if run.session == session]
 
     @abstractmethod
     async def info(self, run_id: str) -> RunInfo:

@@ -103,6 +103,11 @@ class SqlStore(Store):
 
         return await self.database.submit(select)
 
+    async def runs_of(self, session: str) -> list[str]:
+        sql = "SELECT id FROM thinkact_runs WHERE session = ? ORDER BY number DESC"
+        found = await self.database.submit(lambda: self._execute(sql, storable(session)))
+        return [run_id for (run_id,) in found]
+
     async def info(self, run_id: str) -> RunInfo:
         return await self.database.submit(lambda: next(self._infos([self._find(run_id, _INFO)])))
 
