@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 
+import psycopg
 import pytest
 
 from support.command import COMMAND, thinkact
@@ -249,3 +250,17 @@ def test_sigterm_drains_however_long_that_takes(site):
     site.open(in_hand)
     assert leaving.wait(30) == 0
     assert site.wait(in_hand).answer == "through"
+
+
+def test_a_run_submitted_while_the_worker_is_not_listening_waits_for_no_heartbeat(site):
+    listener = "FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'"
+    command = [*COMMAND, "worker", *site.options, "--heartbeat", "600"]
+    with (site.folder / "log").open("a") as log:
+        site.workers.append(subprocess.Popen(command, stderr=log))
+    with psycopg.connect(site.url, autocommit=True) as database:
+        until(lambda: database.execute(f"SELECT 1 {listener}").fetchall())
+        site.wait(site.fleet.submit("who"))
+        database.execute("ALTER TABLE procrastinate_jobs DISABLE TRIGGER USER")  # nobody is told
+        run_id = site.fleet.submit("who")
+        database.execute(f"SELECT pg_terminate_backend(pid) {listener}")
+    assert site.wait(run_id).status == "done"

@@ -92,16 +92,17 @@ class Fleet(Generic[Answer]):
         return background.wait_for(self.await_result(run_id, timeout))
 
     async def await_result(self, run_id: str, timeout: float | None = None) -> Result[Answer]:
-        now, pause = asyncio.get_running_loop().time, 0.02
-        deadline = float("inf") if timeout is None else now() + timeout
+        now = asyncio.get_running_loop().time
+        started = now()
+        deadline = float("inf") if timeout is None else started + timeout
         while (status := (await self._store.info(run_id)).status) in _UNDER_WAY:
             if now() >= deadline:
                 raise TimeoutError(
                     f"Run {run_id!r} is still {status} after {timeout} s. Wait longer, "
                     f"and check that a worker is up for the agent {self.agent.name!r}."
                 )
-            await asyncio.sleep(min(pause, deadline - now()))
-            pause = min(pause * 1.5, 1)
+            pause = 0.02 + (now() - started) / 10  # polling adds about a tenth at most
+            await asyncio.sleep(min(pause, 1, deadline - now()))
         return await self.agent.aresult(run_id)
 
     def work(

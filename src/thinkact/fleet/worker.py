@@ -8,6 +8,7 @@ from typing import Any
 
 import procrastinate
 import psycopg
+from procrastinate.connector import Notify
 from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job
 from procrastinate.manager import JobManager
@@ -23,9 +24,7 @@ FORGET_WORKERS_AFTER = 30 * 24 * 3600  # seconds; one that is forgotten cannot g
 
 
 async def work(jobs: Jobs, runner: Runner, concurrency: int, heartbeat: float) -> None:
-    connector = procrastinate.PsycopgConnector(
-        conninfo=jobs.database.url, min_size=1, max_size=3, configure=_configure
-    )
+    connector = _Connector(conninfo=jobs.database.url, min_size=1, max_size=3, configure=_configure)
     app = procrastinate.App(connector=connector)
     app.job_manager = manager = _Manager(connector)
 
@@ -94,6 +93,13 @@ class _Retry(procrastinate.BaseRetryStrategy):
             return None
         log.warning("%s", exception)
         return procrastinate.RetryDecision(retry_in={"seconds": min(job.attempts + 1, 20)})
+
+
+class _Connector(procrastinate.PsycopgConnector):
+    async def _loop_notify(self, on_notification: Notify, *arguments: Any, **named: Any) -> None:
+        """Called on beginning to listen. A job that came just before would wait for a heartbeat."""
+        await on_notification(channel="", payload='{"type": "job_inserted"}')
+        await super()._loop_notify(on_notification, *arguments, **named)
 
 
 class _Manager(JobManager):
