@@ -24,8 +24,9 @@ eval: .venv/installed
 	$(BIN)/python bench/small_models.py --tasks hotpot --limit 50 --agents langchain
 	for set in hotpotqa gsm8k bfcl; do $(BIN)/python bench/public_sets.py $$set; done
 
-bench: .venv/installed
+bench: setup
 	$(BIN)/python bench/overhead/compare.py
+	$(BIN)/python bench/wide/measure.py
 
 wheel: setup
 	$(BIN)/python .ci/check_wheel.py
