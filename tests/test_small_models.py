@@ -255,7 +255,7 @@ def test_a_llama_cpp_server_is_asked_once_whether_its_model_is_small(serve):
     assert [request.method for request in server.requests] == ["POST", "GET", "POST", "POST"]
     body = server.requests[-1].json
     assert (body["temperature"], body["chat_template_kwargs"]) == (0, {"enable_thinking": False})
-    assert "find_customer" in body["grammar"]
+    assert ("find_customer" in body["grammar"], body["max_tokens"]) == (True, 2048)
 
 
 @pytest.mark.parametrize(("parameters", "options"), [(70 * 10**9, {}), (10**9, {"small": False})])
@@ -266,10 +266,10 @@ def test_a_large_model_on_llama_cpp_keeps_its_first_reply(serve, parameters, opt
     assert model.window == 4096
 
 
-def test_the_users_temperature_stands(serve):
-    server = llama_cpp(serve, 10**9)
-    Agent(OpenAIChat("any", base_url=server.url, temperature=0.4), [find_customer]).run("q")
-    assert server.requests[-1].json["temperature"] == 0.4
+def test_the_users_sampling_stands(serve):
+    server, own = llama_cpp(serve, 10**9), {"temperature": 0.4, "max_tokens": 9000}
+    Agent(OpenAIChat("any", base_url=server.url, **own), [find_customer]).run("q")
+    assert server.requests[-1].json.items() >= own.items()
 
 
 def test_another_server_is_asked_nothing(serve):

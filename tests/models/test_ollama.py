@@ -157,3 +157,20 @@ def test_a_small_model_is_greedy_unless_told_otherwise(serve, size, modelfile, o
     server = ollama_server(serve, "Final Answer: 3", show=show)
     run(server, **options)
     assert server.requests[-1].json["options"].get("temperature") == sent
+
+
+@pytest.mark.parametrize(
+    ("size", "modelfile", "options", "sent"),
+    [
+        ("3B", "", {}, 2048),
+        ("3B", "", {"max_tokens": 9000}, 9000),
+        ("3B", "", {"extra": {"think": True}}, None),
+        ("3B", "num_predict 50", {}, None),
+        ("70B", "", {}, None),
+    ],
+)
+def test_a_small_model_cannot_write_without_end(serve, size, modelfile, options, sent):
+    show = {"details": {"parameter_size": size}, "parameters": modelfile}
+    server = ollama_server(serve, "Final Answer: 3", show=show)
+    run(server, **options)
+    assert server.requests[-1].json["options"].get("num_predict") == sent

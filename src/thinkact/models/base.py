@@ -15,6 +15,7 @@ from thinkact.core.usage import Price, Tokens, listing
 
 ASSUMED_WINDOW = 128_000  # for a model that nobody lists, until its server says otherwise
 SMALL_UP_TO = 9.5e9  # parameters
+SMALL_REPLY = 2048  # tokens; a small model that goes on is in a loop, and would fill its window
 UNSEEN = "[This result has an image, which you cannot see.]"
 
 Listener = Callable[[Literal["text", "thought"], str], None]

@@ -17,7 +17,6 @@ from thinkact.models.openai_chat import OpenAIChat
 from thinkact.models.quirks import Quirks
 
 WINDOW = 8192
-SAMPLING = {"temperature": 0, "max_tokens": 1024}
 
 
 class Local(OpenAIChat):
@@ -27,6 +26,7 @@ class Local(OpenAIChat):
     """
 
     provider: ClassVar[str] = "local"
+    brief_reply: ClassVar[int] = 1024  # over a minute's writing on a CPU
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class Local(OpenAIChat):
         return True
 
     @property
-    def _takes_grammar(self) -> bool:
+    def _is_brief(self) -> bool:
         return True  # the engine has thinking off
 
     @property
@@ -89,7 +89,7 @@ class Local(OpenAIChat):
             raise
 
     def settings(self, request: Request) -> Json:
-        return SAMPLING | super().settings(request)
+        return {"temperature": 0} | super().settings(request)
 
     def body(self, request: Request, fields: Json, quirks: Quirks) -> bytes:
         """llama.cpp would read a control token in a message as such, so each is broken up."""

@@ -9,7 +9,7 @@ import msgspec
 from thinkact.core.codec import Json
 from thinkact.core.errors import ModelError
 from thinkact.core.usage import Price
-from thinkact.models.base import SMALL_UP_TO, Learned, Request
+from thinkact.models.base import SMALL_REPLY, SMALL_UP_TO, Learned, Request
 from thinkact.models.encoded import Encoded, json_body, without_nulls
 from thinkact.models.faults import Fault
 from thinkact.models.http import HttpModel
@@ -87,10 +87,11 @@ class Ollama(HttpModel):
         think = False if can_think and self.small else None
         optional = quirks.accepted({"think": think, "format": request.schema} | self._extra)
         thinks = can_think if optional.get("think") is None else optional["think"]
-        greedy = self.small and not self._description.sets_temperature
+        greedy = self.small and not self._description.sets("temperature")
+        brief = self.small and not thinks and not self._description.sets("num_predict")
         options: Json = {
             "temperature": request.temperature or 0 if greedy else request.temperature,
-            "num_predict": request.max_tokens,
+            "num_predict": request.max_tokens or (SMALL_REPLY if brief else None),
             "stop": None if thinks else list(request.stop) or None,  # it would fire in the thinking
         }
         options |= {_OPTIONS[name]: one for name, one in self.options.items() if name in _OPTIONS}

@@ -37,9 +37,8 @@ class Description(Struct, frozen=True):
         found = re.search(r"^num_ctx +(\d{1,9})$", self.parameters, re.MULTILINE)
         return int(found[1]) if found else None
 
-    @property
-    def sets_temperature(self) -> bool:
-        return bool(re.search(r"^temperature ", self.parameters, re.MULTILINE))
+    def sets(self, parameter: str) -> bool:
+        return any(line.startswith(f"{parameter} ") for line in self.parameters.splitlines())
 
     @property
     def parameter_count(self) -> float | None:

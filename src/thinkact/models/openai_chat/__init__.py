@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from thinkact.core.codec import Json
-from thinkact.models.base import SMALL_UP_TO, Listener, Reply, Request
+from thinkact.models.base import SMALL_REPLY, SMALL_UP_TO, Listener, Reply, Request
 from thinkact.models.encoded import Encoded, json_body, without_nulls
 from thinkact.models.faults import Fault
 from thinkact.models.http import HttpModel
@@ -23,6 +23,7 @@ class OpenAIChat(HttpModel):
     url_variables: ClassVar[tuple[str, ...]] = ("OPENAI_BASE_URL", "OPENAI_API_BASE")
     key_variable: ClassVar[str] = "OPENAI_API_KEY"
     path: ClassVar[str] = "/chat/completions"
+    brief_reply: ClassVar[int] = SMALL_REPLY
 
     @property
     def on_llama_cpp(self) -> bool:
@@ -53,7 +54,9 @@ class OpenAIChat(HttpModel):
             wanted["tool_choice"] = "none"
         if self.on_llama_cpp and self.small:
             wanted |= llama_cpp.NO_THINKING | {"temperature": wanted["temperature"] or 0}
-        if request.grammar and self._takes_grammar:
+        if self._is_brief:
+            wanted["max_tokens"] = wanted["max_tokens"] or self.brief_reply
+        if request.grammar and self._is_brief:
             wanted["grammar"] = request.grammar
         elif request.schema:
             answer = {"name": "answer", "schema": request.schema}
@@ -61,8 +64,8 @@ class OpenAIChat(HttpModel):
         return without_nulls(wanted | self.options.get("extra", {}))
 
     @property
-    def _takes_grammar(self) -> bool:
-        """It would leave no room for thinking, which a larger model or the user may want."""
+    def _is_brief(self) -> bool:
+        """A grammar or a cap leaves no room for thinking, which a large model or a user wants."""
         own_template = llama_cpp.NO_THINKING.keys() & self.options.get("extra", {}).keys()
         return self.on_llama_cpp and self.small and not own_template
 
