@@ -203,4 +203,9 @@ def _with_reasoning_apart(reply: Reply) -> Reply:
 def _estimate(request: Request, reply: Reply) -> Tokens:
     """For a server that reports no usage, so that limits on tokens and cost still hold."""
     written = message_tokens(reply.message) + text_tokens(reply.message.reasoning)
-    return Tokens(sum(map(message_tokens, request.messages)), written)
+    counted, read = request.memo.get(Tokens, ([], 0))
+    if request.messages[: len(counted)] != counted:
+        counted, read = [], 0
+    read += sum(map(message_tokens, request.messages[len(counted) :]))
+    request.memo[Tokens] = request.messages, read
+    return Tokens(read, written)
