@@ -170,6 +170,14 @@ def test_a_worker_takes_only_its_agents_runs_and_makes_their_deps(site):
     assert len(site.wait(failed).events) > len(result.events)
 
 
+def test_the_command_hands_a_paused_run_back_to_the_workers(site):
+    worker = site.start()
+    paused = thinkact("submit", "pay", *site.options, "--run-id", "p", "--wait")
+    assert (paused.returncode, "--fleet --approve" in paused.stderr) == (4, True)
+    done = thinkact("resume", "p", "--store", site.url, "--fleet", "--approve-all")
+    assert (done.stdout, site.noted("p", "paid")) == ("paid 5\n", [worker.pid])
+
+
 def test_paused_and_cancelled_runs_hold_no_worker(site):
     fleet, never = site.fleet, site.fleet.submit("send")
     fleet.cancel(never)

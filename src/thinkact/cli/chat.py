@@ -11,6 +11,7 @@ from rich.console import Console
 
 from thinkact.cli import options
 from thinkact.cli.approvals import with_approvals
+from thinkact.cli.ask import piped_text
 from thinkact.cli.chat_input import editor
 from thinkact.cli.chat_view import Prose, TurnTrace
 from thinkact.cli.recipe import Recipe
@@ -46,7 +47,7 @@ class Chat:
     def __init__(self, recipe: Recipe, session: str | None, *, as_json: bool, quiet: bool) -> None:
         self._session = checked_id(session)
         self._agent = recipe.build(verbose=False)
-        self._labels = recipe.labels
+        self._labels, self._store_option = recipe.labels, recipe.store_option
         self._as_json = as_json
         self._quiet = quiet
         self._notes = Console(stderr=True)
@@ -75,7 +76,7 @@ class Chat:
         first = 0
         with contextlib.suppress(EOFError):
             for line in sys.stdin.buffer:
-                status = self._take(line.decode("utf-8-sig", errors="replace"))
+                status = self._take(piped_text(line))
                 if status == EXIT_STATUS["cancelled"]:  # there is no prompt to go back to
                     raise typer.Exit(status)
                 first = first or status
@@ -127,7 +128,7 @@ class Chat:
         else:
             print_answer(result, as_json=self._as_json)
         sys.stdout.flush()  # a program at the other end waits for it before it writes again
-        explain_end(result)
+        explain_end(result, self._store_option)
         return EXIT_STATUS[result.status]
 
     def _say_how_to_continue(self) -> None:

@@ -29,6 +29,9 @@ def resume(
     refuse: Annotated[Ids, Option(metavar="ID[=REASON]", help="Do not run it.")] = None,
     edit: Annotated[Ids, Option(metavar="ID=JSON", help="Run it with these arguments.")] = None,
     completed: Annotated[Ids, Option(metavar="ID=RESULT", help="It did happen.")] = None,
+    fleet: Annotated[
+        bool, Option("--fleet", help="Hand it back to the workers, and wait for them.")
+    ] = False,
     as_json: options.AsJson = False,
     quiet: options.Quiet = False,
 ) -> None:
@@ -36,6 +39,12 @@ def resume(
     decisions = from_options(approve or (), refuse or (), edit or (), completed or ())
     if approve_all:
         decisions = {item.id: True for item in pending_calls(rows)} | decisions
+    if fleet:
+        from thinkact.fleet import Fleet  # it needs an extra
+
+        queue = Fleet(built)
+        queue.resume(first.id, decisions)
+        report(queue.wait(first.id), [*recipe.store_option, "--fleet"], as_json=as_json)
     result = outcome_of(lambda: built.resume(first.id, decisions))
     report(with_approvals(built, result), recipe.store_option, as_json=as_json)
 

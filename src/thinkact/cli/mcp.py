@@ -22,4 +22,4 @@ def mcp(recipe: Recipe, quiet: options.Quiet = False) -> None:
         built = recipe.build(verbose=not quiet)
         # A thread that reads stdin cannot be cancelled.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        asyncio.run(serve(built, recipe.labels, wire))
+        asyncio.run(serve(built, recipe, wire))

@@ -9,8 +9,9 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from thinkact.agent import Agent
-from thinkact.cli.report import describe
-from thinkact.core.codec import to_text, well_formed
+from thinkact.cli.recipe import Recipe
+from thinkact.cli.report import describe, resume_command
+from thinkact.core.codec import as_text, well_formed
 from thinkact.core.errors import ThinkactError
 from thinkact.core.limits import LIMIT_NAMES
 from thinkact.core.results import Result, RunFailed
@@ -19,8 +20,9 @@ from thinkact.core.toolbox import wire_name
 _TASK = {"type": "string", "description": "The task or question, with all that is needed for it."}
 
 
-async def serve(agent: Agent[Any], labels: dict[str, str], wire: TextIO) -> None:
+async def serve(agent: Agent[Any], recipe: Recipe, wire: TextIO) -> None:
     """Until stdin closes. Each call is a run of its own, and calls may overlap."""
+    labels, store_option = recipe.labels, recipe.store_option
     offered = types.Tool(
         name=wire_name(agent.name),
         description=agent.description or "Gives a task to an agent, and returns its answer.",
@@ -41,7 +43,7 @@ async def serve(agent: Agent[Any], labels: dict[str, str], wire: TextIO) -> None
             result = failure.result
         except ThinkactError as error:
             return _reply(str(error), is_error=True)
-        return _reply(_account(result), is_error=result.status != "done")
+        return _reply(_account(result, store_option), is_error=result.status != "done")
 
     server = Server(
         agent.name, version=version("thinkact"), on_list_tools=list_tools, on_call_tool=call
@@ -50,10 +52,8 @@ async def serve(agent: Agent[Any], labels: dict[str, str], wire: TextIO) -> None
         await server.run(reading, writing, server.create_initialization_options())
 
 
-def _account(result: Result[Any]) -> str:
-    answer = (
-        result.answer if isinstance(result.answer, str) else to_text(result.to_dict()["answer"])
-    )
+def _account(result: Result[Any], store_option: list[str]) -> str:
+    answer = as_text(result.to_dict()["answer"])
     match result.status:
         case "done":
             return answer
@@ -62,7 +62,8 @@ def _account(result: Result[Any]) -> str:
         case "limit":
             return f"{LIMIT_NAMES[result.reason]}. This is only a best effort:\n{answer}"
         case "paused":
-            waiting = f"Paused, with no answer yet. A person can go on: thinkact resume {result.id}"
+            resume = resume_command(result, store_option)
+            waiting = f"Paused, with no answer yet. A person can go on: {resume}"
             return "\n".join([waiting, *map(describe, result.pending)])
         case _:
             return f"The run failed: {result.reason} (run {result.id})"

@@ -35,9 +35,9 @@ def outcome_of(run: Callable[[], Result[Any]]) -> Result[Any]:
         return result
 
 
-def report(result: Result[Any], store_option: Sequence[str] = (), *, as_json: bool) -> NoReturn:
+def report(result: Result[Any], resume_options: Sequence[str] = (), *, as_json: bool) -> NoReturn:
     print_answer(result, as_json=as_json)
-    explain_end(result, store_option)
+    explain_end(result, resume_options)
     raise typer.Exit(EXIT_STATUS[result.status])
 
 
@@ -50,8 +50,12 @@ def print_answer(result: Result[Any], *, as_json: bool) -> None:
         print_json(result.to_dict()["answer"])
 
 
-def explain_end(result: Result[Any], store_option: Sequence[str] = ()) -> None:
-    resume = shlex.join(["thinkact", "resume", result.id, *store_option])
+def resume_command(result: Result[Any], options: Sequence[str]) -> str:
+    return shlex.join(["thinkact", "resume", result.id, *options])
+
+
+def explain_end(result: Result[Any], resume_options: Sequence[str] = ()) -> None:
+    resume = resume_command(result, resume_options)
     if result.status == "failed":
         complain(f"{result.reason} (run {result.id})")
     elif result.status == "paused":

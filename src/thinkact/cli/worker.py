@@ -57,7 +57,7 @@ def submit(
     labels = dict(map(_label, label or ())) | recipe.labels
     run_id = fleet.submit(text, session=session, run_id=run_id, labels=labels)
     if wait:
-        report(fleet.wait(run_id), as_json=as_json)
+        report(fleet.wait(run_id), [*recipe.store_option, "--fleet"], as_json=as_json)
     else:
         print(json.dumps({"id": run_id}) if as_json else run_id)
 

@@ -21,6 +21,11 @@ def to_text(value: object) -> str:
     return dumps(value).decode()
 
 
+def as_text(value: object) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else to_text(value)
+
+
 def as_stored(value: object) -> Any:
     """The value as a resumed run would read it back, which is what a live run must get too."""
     return msgspec.json.decode(dumps(value))
