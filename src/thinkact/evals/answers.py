@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from thinkact.core.codec import to_text
+from thinkact.core.codec import as_text
 
 _ARTICLES = "a", "an", "the"
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
@@ -22,10 +22,6 @@ _NUMBER = re.compile(
       | (?P<plain>(?:\d+(?:[.,]\d+)?|(?<![\w.])\.\d+)(?:[eE][-+]?\d+)?) )""",
     re.VERBOSE,
 )
-
-
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else to_text(value)
 
 
 def alternatives(expected: Any) -> list[str]:

@@ -5,8 +5,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from thinkact.core.codec import to_text, well_formed
-from thinkact.evals.answers import as_text
+from thinkact.core.codec import as_text, to_text, well_formed
 from thinkact.evals.outcomes import Outcome, Summary
 from thinkact.evals.plot import plot
 from thinkact.evals.table import LEGEND, table

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from thinkact.evals.answers import as_text
+from thinkact.core.codec import as_text
 
 _LONGEST = 200
 _OPERATIONS = {

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from thinkact.agent import Agent
+from thinkact.core.codec import as_text
 from thinkact.core.errors import UsageError
 from thinkact.core.results import Result
 from thinkact.evals import answers
@@ -71,6 +72,6 @@ def _extras_of(scorer: Scorer) -> list[str]:
 
 
 def _implied_by(expected: Any) -> Scorer:
-    if expected == [] or re.match(r'\s*\[\s*(\]|\{\s*"[^"]*"\s*:\s*\{)', answers.as_text(expected)):
+    if expected == [] or re.match(r'\s*\[\s*(\]|\{\s*"[^"]*"\s*:\s*\{)', as_text(expected)):
         return calls
     return number if all(map(answers.is_number, alternatives(expected))) else contains

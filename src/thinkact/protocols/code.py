@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from thinkact.core.codec import to_text
+from thinkact.core.codec import as_text
 from thinkact.core.messages import Assistant, Call, Message, Observation, System, User
 from thinkact.core.tool import Tool
 from thinkact.models.base import Listener, Reply, Request
@@ -147,7 +147,6 @@ def _literal_answer(code: str) -> str:
     """The answer in `final_answer("...")`, for when no more code may run."""
     match = re.fullmatch(r"\s*final_answer\((?:answer=)?(.*)\)\s*", code, re.DOTALL)
     try:
-        value = read_json(match[1]) if match else ""
+        return as_text(read_json(match[1])) if match else ""
     except ValueError:
         return ""
-    return value if isinstance(value, str) else to_text(value)

@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any
 
-from thinkact.core.codec import dumps, to_text
+from thinkact.core.codec import as_text, dumps, to_text
 from thinkact.core.errors import UsageError
 from thinkact.core.schema import describe_errors, simplify
 from thinkact.protocols.reader import read_json
@@ -29,7 +29,7 @@ class Output:
     def read(self, answer: Any) -> Any:
         """Raises `ValueError`, in words meant for the model."""
         if self.is_text:
-            return answer if isinstance(answer, str) else to_text(self.plain(answer))
+            return self.text(answer)
         from pydantic import ValidationError
 
         readings = [self.plain(answer)]
@@ -53,5 +53,4 @@ class Output:
         return to_jsonable_python(answer, by_alias=True, fallback=str)
 
     def text(self, answer: Any) -> str:
-        plain = self.plain(answer)
-        return plain if isinstance(plain, str) else to_text(plain)
+        return as_text(self.plain(answer))

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request, Response
 from pydantic import AfterValidator, BaseModel, Field
 
-from thinkact.core.codec import Json, to_text
+from thinkact.core.codec import Json, as_text
 from thinkact.core.errors import ThinkactError, UsageError
 from thinkact.core.events import Row
 from thinkact.core.history import read_messages
@@ -197,5 +197,4 @@ class Completion:
             "prompt_tokens_details": {"cached_tokens": used.cached_tokens},
         }
         run = {"run_id": self._id, "status": result.status, "reason": result.reason}
-        content = answer if isinstance(answer, str) else to_text(answer)
-        return content, _FINISH_REASONS[result.status], usage, run
+        return as_text(answer), _FINISH_REASONS[result.status], usage, run

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from thinkact.core.codec import to_text
+from thinkact.core.codec import as_text, to_text
 from thinkact.core.errors import ToolError
 from thinkact.core.messages import Call, Observation
 from thinkact.core.toolbox import Toolbox
@@ -46,7 +46,7 @@ class Step:
         def fill(text: str) -> Any:
             if whole := _REFERENCE.fullmatch(text.strip()):
                 return _looked_up(whole, results)
-            return _REFERENCE.sub(lambda match: _as_text(_looked_up(match, results)), text)
+            return _REFERENCE.sub(lambda match: as_text(_looked_up(match, results)), text)
 
         return Call(self.call.name, _each_string(self.call.args, fill))
 
@@ -107,10 +107,6 @@ def _looked_up(reference: re.Match[str], results: Mapping[int, Observation]) -> 
         except (LookupError, TypeError):
             raise ToolError(f"Not run, since there is no {reference[0]}.") from None
     return value
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else to_text(value)
 
 
 def _each_string(value: Any, change: Callable[[str], Any]) -> Any:

@@ -1,6 +1,6 @@
 """Names and values as OpenTelemetry's conventions for generative AI have them."""
 
-from thinkact.core.codec import Json, to_text, well_formed
+from thinkact.core.codec import Json, as_text, well_formed
 from thinkact.core.messages import Assistant, Message, Observation
 from thinkact.core.usage import Charge
 
@@ -40,4 +40,4 @@ def finish_reason(message: Assistant) -> str:
 
 
 def attribute_text(value: object) -> str:
-    return well_formed(value if isinstance(value, str) else to_text(value))
+    return well_formed(as_text(value))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from thinkact.core.codec import Json, to_text
+from thinkact.core.codec import Json, as_text
 from thinkact.core.messages import Call
 from thinkact.core.toolbox import Toolbox
 from thinkact.protocols.reader.arguments import OBJECT, Parameters, read_input, scan_arguments
@@ -70,7 +70,7 @@ def answer_in(value: Any) -> str:
         (value,) = value.values()
     if value is None or value == {}:
         return ""
-    return value.strip() if isinstance(value, str) else to_text(value)
+    return as_text(value).strip()
 
 
 def callee_name(callee: re.Match[str]) -> str:
