@@ -29,8 +29,8 @@ def test_a_first_run_loads_only_what_it_uses(serve):
     server = chat_server(serve, call("add", a=2), "3")
     environment = os.environ | {"OPENAI_BASE_URL": server.url}
     loaded = subprocess.check_output([sys.executable, "-c", FIRST_RUN], env=environment, text=True)
-    ours = "tools", "sandbox", "protocols.text", "protocols.reader.dialects"
-    unused = {"pydantic", "genai_prices", *(f"thinkact.{name}" for name in ours)}
+    ours = "tools", "sandbox", "protocols.text", "protocols.aids.coach", "protocols.reader.dialects"
+    unused = {"pydantic", "pydantic_core", "genai_prices", *(f"thinkact.{name}" for name in ours)}
     assert not unused & set(loaded.split())
 
 

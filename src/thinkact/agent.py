@@ -173,12 +173,13 @@ class Agent(Generic[Answer]):
     def driver(self, deps: Any = None, *readers: Reader) -> Iterator[Driver]:
         """For the ways in that need more than `run` and `resume`, such as a server or a worker."""
         readers += tuple(hooks.on_event for hooks in self.role.hooks if hooks.on_event)
-        with contextlib.ExitStack() as stack:
-            if self.verbose:
-                from thinkact.trace import Trace
-
-                readers += (stack.enter_context(Trace()),)
+        if not self.verbose:
             yield Agent.new_driver(self.role, self.store, deps, readers)
+            return
+        from thinkact.trace import Trace
+
+        with Trace() as trace:
+            yield Agent.new_driver(self.role, self.store, deps, (*readers, trace))
 
     async def opening(self, task: Task, **options: Unpack[RunOptions]) -> RunStarted:
         """The first row of a new run's journal."""

@@ -9,13 +9,11 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import docstring_parser
-from pydantic_core import ValidationError
 
-from thinkact.core.codec import Json, dumps
+from thinkact.core.codec import Json
 from thinkact.core.context import is_context
-from thinkact.core.errors import ToolError
-from thinkact.core.schema import describe_errors, json_types, simplify
-from thinkact.core.validation import REQUIRED, Parameter, Validation, validation
+from thinkact.core.schema import json_types, simplify
+from thinkact.core.validation import REQUIRED, Parameter, Validation
 
 _PYTHON_TYPES = {
     "string": str,
@@ -58,21 +56,12 @@ class Signature:
 
     @functools.cached_property
     def _validation(self) -> Validation:
-        return validation(self._parameters, "allow" if self._takes_more else "forbid")
+        return Validation(self._parameters, takes_more=self._takes_more)
 
     def check(self, args: Json) -> tuple[Json, Json]:
         """The arguments as Python values with defaults, and as the JSON that they came to."""
-        validator, serializer, _ = self._validation
-        args = self._tidied(args)
-        try:
-            values = validator.validate_json(dumps(args))
-        except ValidationError as error:
-            raise ToolError(describe_errors(error)) from None
-        given = {name: value for name, value in values.items() if name in args}
-        plain = serializer.to_python(
-            given, mode="json", by_alias=True, exclude_unset=True, warnings=False
-        )
-        return values if self._has_defaults else given, plain
+        values, plain = self._validation.check(self._tidied(args))
+        return values if self._has_defaults else {name: values[name] for name in plain}, plain
 
     def bind(self, function: Callable[..., Any], values: Json) -> Callable[[], Any]:
         named = dict(values)

@@ -12,6 +12,7 @@ from thinkact.models.base import Listener, Model, Reply, Request
 from thinkact.protocols.output import Output
 
 T = TypeVar("T")
+DOUBTED = "This step was set aside, since a value in it seems to be made up."
 BEST_EFFORT = (
     "No more tools can be used. Give your best final answer now, from what you have found. "
     "If something is still unknown, say so."

@@ -11,11 +11,10 @@ from thinkact.core.errors import UsageError
 from thinkact.core.messages import Assistant, Message, Observation, System, User
 from thinkact.models.base import Listener, Reply, Request
 from thinkact.protocols import grammar, wording
-from thinkact.protocols.aids.coach import DOUBTED
 from thinkact.protocols.aids.examples import examples
-from thinkact.protocols.aids.links import Links
+from thinkact.protocols.aids.links import Links, in_order_of_use
 from thinkact.protocols.aids.observations import as_turn
-from thinkact.protocols.base import BEST_EFFORT, Protocol, Scene
+from thinkact.protocols.base import BEST_EFFORT, DOUBTED, Protocol, Scene
 from thinkact.protocols.labels import LabelSorter
 from thinkact.protocols.reader import read_step
 from thinkact.runtime.prompts import unreadable
@@ -107,7 +106,7 @@ class TextProtocol(Protocol):
         links = Links(scene.offered)
         worked = examples(links)[: 1 if scene.cramped else None]
         # The tools come last, or the model goes on using those of the examples.
-        tools = f"{wording.NEW_TOOL_LIST}\n{wording.in_order_of_use(links)}"
+        tools = f"{wording.NEW_TOOL_LIST}\n{in_order_of_use(links)}"
         tools = f"{tools}\n\n{scene.instructions}".strip()
         if scene.history:  # as turns, the examples would pass for part of the conversation
             parts = wording.RULES, "Examples:", *worked, tools, wording.FOLLOW_UP

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -12,9 +13,7 @@ from thinkact.core.messages import Assistant, Message, Observation, System
 from thinkact.core.tool import Tool
 from thinkact.core.toolbox import Toolbox
 from thinkact.models.base import Listener, Model, Reply, Request
-from thinkact.protocols.aids.coach import DOUBTED, Coach
-from thinkact.protocols.aids.links import Links
-from thinkact.protocols.base import Protocol, Scene
+from thinkact.protocols.base import DOUBTED, Protocol, Scene
 from thinkact.protocols.catalogue import Catalogue
 from thinkact.protocols.loops import REPEATED, LoopGuard
 from thinkact.protocols.pager import pager
@@ -23,6 +22,9 @@ from thinkact.runtime.prompts import Prompt, unreadable
 from thinkact.runtime.run import Run
 from thinkact.runtime.signals import LimitHit
 from thinkact.runtime.window import PAGER, Window
+
+if TYPE_CHECKING:
+    from thinkact.protocols.aids.coach import Coach
 
 _PROTOCOL_TOKENS = 500
 _MORE_EXAMPLE_TOKENS = 500
@@ -193,11 +195,13 @@ class Trajectory(Prompt):
         return self._scene.small or self.run.scope.role.models[0].small
 
     @cached_property
-    def _coach(self) -> Coach:
+    def _coach(self) -> "Coach":
+        from thinkact.protocols.aids.coach import Coach  # a large model pays nothing for it
+
         scene = self._scene
         told = *scene.before, *self._window.messages[: self._first_own], *scene.after
         given = "\n".join([scene.instructions, *(message.content for message in told)])
-        return Coach(scene.tools, Links(scene.offered), scene.task.content, given)
+        return Coach(scene.tools, scene.offered, scene.task.content, given)
 
     @cached_property
     def _pager(self) -> Tool:

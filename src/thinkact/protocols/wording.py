@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from thinkact.core.messages import Assistant, Message, User
 from thinkact.core.tool import Tool
-from thinkact.protocols.aids.links import Links
 from thinkact.protocols.aids.roles import runs_python
 
 RULES = """\
@@ -48,17 +47,6 @@ def described(tool: Tool, notes: Mapping[str, str] | None = None) -> str:
         if about := f"{own} {(notes or {}).get(name, '')}".split():
             lines.append(f"    {name}: {' '.join(about)}")
     return "\n".join(lines)
-
-
-def in_order_of_use(links: Links) -> str:
-    """The tools that need an id come last, each with where to get it."""
-
-    def notes(tool: Tool) -> dict[str, str]:
-        sources = {name: links.source(kind) for name, kind in links.needs[tool].items()}
-        return {name: f"Get it from {one.name}." for name, one in sources.items() if one}
-
-    tools = sorted(links.tools, key=lambda tool: bool(links.needs[tool]))
-    return "\n".join(described(tool, notes(tool)) for tool in tools) or "(none)"
 
 
 def written(message: Assistant) -> str:

@@ -5,8 +5,6 @@ import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from pydantic_core import PydanticSerializationError, to_json
-
 from thinkact.core.codec import well_formed
 from thinkact.core.errors import Diverged, StoreError, ToolError
 from thinkact.core.messages import Image, Observation
@@ -32,6 +30,10 @@ def observe(value: Any) -> Observation:
         return Observation(well_formed(value))
     if isinstance(value, Observation):
         return value
+    if type(value) is int and value.bit_length() < 64:  # no need to load pydantic
+        return Observation(str(value), structured=True)
+    from pydantic_core import PydanticSerializationError, to_json
+
     parts = value if isinstance(value, list | tuple) else [value]
     if images := tuple(part for part in parts if isinstance(part, Image)):
         texts = (observe(part).content for part in parts if not isinstance(part, Image))

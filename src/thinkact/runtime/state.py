@@ -91,9 +91,7 @@ class Scope:
     """The strategy's main line of thought and action, if it has one."""
     turns: Sequence[Message] = ()
     """What the conversation gains otherwise."""
-    exits: AsyncExitStack = field(default_factory=AsyncExitStack)
-    _resources: dict[str, Any] = field(default_factory=dict)
-    _opening: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _resources: "_Resources | None" = None  # most turns open none
 
     @cached_property
     def instructions(self) -> str:
@@ -119,7 +117,19 @@ class Scope:
     async def resource(
         self, key: str, opener: Callable[[], AbstractAsyncContextManager[Any]]
     ) -> Any:
-        async with self._opening:
-            if key not in self._resources:
-                self._resources[key] = await self.exits.enter_async_context(opener())
-        return self._resources[key]
+        held = self._resources = self._resources or _Resources()
+        async with held.opening:
+            if key not in held.by_key:
+                held.by_key[key] = await held.exits.enter_async_context(opener())
+        return held.by_key[key]
+
+    async def close(self) -> None:
+        if self._resources:
+            await self._resources.exits.aclose()
+
+
+@dataclass
+class _Resources:
+    by_key: dict[str, Any] = field(default_factory=dict)
+    exits: AsyncExitStack = field(default_factory=AsyncExitStack)
+    opening: asyncio.Lock = field(default_factory=asyncio.Lock)

@@ -22,11 +22,12 @@ class Conclusion(NamedTuple):
 
 async def conduct(run: Run) -> Conclusion:
     scope = run.scope
-    async with scope.exits:
-        try:
-            answer = await _typed(run, await scope.role.strategy(run, scope.task.content))
-        except LimitHit as hit:
-            return Conclusion(await _best_effort(run, hit.best_effort), hit.limit)
+    try:
+        answer = await _typed(run, await scope.role.strategy(run, scope.task.content))
+    except LimitHit as hit:
+        return Conclusion(await _best_effort(run, hit.best_effort), hit.limit)
+    finally:
+        await scope.close()
     run.execution.journal.expect(run.next_path(), None)
     return Conclusion(answer)
 

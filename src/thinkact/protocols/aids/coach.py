@@ -17,7 +17,6 @@ from thinkact.protocols.aids.links import Links
 from thinkact.protocols.aids.roles import finds_by_name, seems_to_read
 from thinkact.protocols.base import Choices
 
-DOUBTED = "This step was set aside, since a value in it seems to be made up."
 GUESSED = "{value} is not a real {name}. First get the {name} with another tool."
 COMPARE = "List each value before you pick one."
 ANSWER_NOW = "Answer from the results above."
@@ -30,9 +29,9 @@ _ANSWER = Call("")
 
 
 class Coach:
-    def __init__(self, tools: Toolbox, links: Links, task: str, given: str) -> None:
-        self._tools, self._links, self._task = tools, links, task
-        self._known = Ledger(links, task, given)
+    def __init__(self, tools: Toolbox, offered: Iterable[Tool], task: str, given: str) -> None:
+        self._tools, self._links, self._task = tools, Links(offered), task
+        self._known = Ledger(self._links, task, given)
         self._doubted: list[tuple[Call, int]] = []  # with how many kinds of id were known
 
     def instead_of(self, step: Assistant) -> Choices | None:

@@ -9,6 +9,7 @@ from thinkact.core.tool import Tool
 from thinkact.protocols.aids.links import Id, Links
 
 MOST_UNTRIED = 4
+RESULTS_KEPT = 32  # more than a small model has room for
 
 Option = tuple[Tool, str]
 """A tool, and its arguments as far as they are known."""
@@ -33,7 +34,7 @@ class Ledger:
     def record(self, tool: Tool, call: Call, result: Observation) -> None:
         self.tried |= {(tool, str(value)) for value in call.args.values()}
         if result.ok:
-            self.results.append(result.content)
+            self.results = [*self.results[1 - RESULTS_KEPT :], result.content]
             self._keep(self._links.found_in(result, tool))
 
     def kinds_of(self, value: object) -> list[str]:

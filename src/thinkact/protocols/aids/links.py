@@ -11,6 +11,7 @@ from thinkact.core.schema import type_name
 from thinkact.core.tool import Tool
 from thinkact.protocols.aids.legible import parsed
 from thinkact.protocols.aids.roles import runs_python, searches_text, seems_to_read, words
+from thinkact.protocols.wording import described
 
 Id = tuple[str, str | int]
 """A kind and a value."""
@@ -91,6 +92,17 @@ class Links:
         taken = set(self.accepts[tool].values())
         about = words(tool.name if taken else f"{tool.name} {tool.summary}")
         return next((word for word in about if word in {*self._kinds} - taken), None)
+
+
+def in_order_of_use(links: Links) -> str:
+    """The tools that need an id come last, each with where to get it."""
+
+    def notes(tool: Tool) -> dict[str, str]:
+        sources = {name: links.source(kind) for name, kind in links.needs[tool].items()}
+        return {name: f"Get it from {one.name}." for name, one in sources.items() if one}
+
+    tools = sorted(links.tools, key=lambda tool: bool(links.needs[tool]))
+    return "\n".join(described(tool, notes(tool)) for tool in tools) or "(none)"
 
 
 def _id_parameters(tool: Tool, nouns: set[str]) -> Iterator[tuple[str, str]]:
