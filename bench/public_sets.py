@@ -43,6 +43,7 @@ def main():
     args = parser.parse_args()
     read, count, variants = SETS[args.set]
     agents = {name: Agent(args.model, store=args.store, **one) for name, one in variants.items()}
+    Agent(args.model).run("Say hello.")  # a server shows only by a reply that its model is small
     cases = read(args.data)[: args.limit or count]
     report = evals.evaluate(agents, cases, progress=show)
     print(report)

@@ -227,6 +227,67 @@ def test_an_answer_with_a_year_that_no_search_gave_is_sent_back_once():
     assert model.requests[2].messages[-1].content.endswith("next: search(query)?")
 
 
+def answered(*answers, calls=ORDERS_LISTED, tools=SHOP, task="What did Ada Roy order?"):
+    """The run's answer, and what the model was asked after its first."""
+    replies = *(f"Action: {call}" for call in calls), *(f"Final Answer: {a}" for a in answers)
+    model = ScriptedModel(*replies, small=True)
+    return Agent(model, tools).run(task).answer, model.requests[-1].messages[-1].content
+
+
+@pytest.mark.parametrize(
+    ("task", "hasty", "asked"),
+    [
+        ("What is it?", "That is not available.", "next: get_order(order_id)?"),
+        ("When was it?", "On 2019-04-02.", "If they do not hold the answer, say so."),
+        ("The lamp's cost for 4 rooms?", "30.", "get_order(order_id) or calculator(expression)?"),
+    ],
+)
+def test_a_hasty_answer_is_sent_back_once(task, hasty, asked):
+    answer, heard = answered(hasty, hasty, task=task)
+    assert (answer, heard.endswith(asked)) == (hasty, True)
+
+
+@pytest.mark.parametrize(
+    ("task", "answer", "calls"),
+    [
+        ("Has she any sofas?", "She has none.", ORDERS_LISTED),
+        ("Which cost more than 20 euros?", "The lamp.", ORDERS_LISTED),
+        ("The cost for 4 rooms?", "0.", [*ORDERS_LISTED, 'calculator(expression="30 * 4")']),
+        ("When did the wall fall?", "In 1989.", []),
+        ("Is it raining?", "I cannot tell.", []),
+    ],
+)
+def test_a_sound_answer_stands(task, answer, calls):
+    assert answered(answer, calls=calls, task=task)[0] == answer
+
+
+def test_a_field_leads_to_the_tool_that_takes_it_whatever_its_name():
+    def get_rental(rental_id: str) -> dict:
+        return {"id": rental_id, "plate": "AB-1"}
+
+    def vehicle_details(plate: str) -> dict: ...
+
+    options = {"calls": ['get_rental(rental_id="R1")'], "tools": [get_rental, vehicle_details]}
+    _, heard = answered("I cannot say.", "No.", task="Which car has rental R1?", **options)
+    assert heard.endswith('next: vehicle_details(plate="AB-1")?')
+
+
+def test_a_first_lookup_that_fails_is_offered_the_name_in_the_question():
+    def get_stock(item: str) -> int:
+        return {}[item]
+
+    _, heard, _ = run('get_stock(item="lamps")', tools=[*SHOP, get_stock])
+    assert heard[1].endswith('next: find_customer(name="Ada Roy")?')
+
+
+def test_a_span_from_a_date_to_itself_is_set_aside():
+    def count_days(start: str, end: str) -> int: ...
+
+    span = 'count_days(start="2031-03-09", end="2031-03-09")'
+    result, _, _ = run(*ORDERS_LISTED, span, tools=[*SHOP, count_days], task="Since 9 March?")
+    assert made(result) == ["find_customer", "list_orders"]
+
+
 def test_a_repeat_is_resampled_and_a_second_one_ends_in_a_fresh_prompt():
     result, heard, requests = run(*['list_orders(customer_id="C1")'] * 3, tools=[list_orders])
     assert (result.status, result.reason, result.answer) == ("limit", "loop", "Done.")

@@ -10,8 +10,8 @@ from thinkact.core.codec import to_text
 from thinkact.core.messages import Assistant, Call, Observation
 from thinkact.core.tool import Tool
 from thinkact.core.toolbox import Toolbox
-from thinkact.protocols.aids import invented
-from thinkact.protocols.aids.ledger import Ledger, Option, blank, filled
+from thinkact.protocols.aids import answers, invented
+from thinkact.protocols.aids.ledger import Ledger, blank, choices, filled
 from thinkact.protocols.aids.legible import parsed, unseen
 from thinkact.protocols.aids.links import Links
 from thinkact.protocols.aids.roles import finds_by_name, seems_to_read
@@ -24,6 +24,7 @@ MOST_DOUBTS = 3
 MOST_EMPTY = 3  # lookups in a row, with nothing found before them
 
 _PROPER_NAME = re.compile(r"(?<= )[A-Z][a-z]{1,30}(?: (?:of |and )?[A-Z][a-z]{1,30}){0,5}")
+_NOT_FOUND = re.compile(r"\AError: .{0,80}(?:not found|no such|unknown|KeyError)", re.IGNORECASE)
 _SUPERLATIVE = re.compile(r"\b(\w{3,20}est|most|least)\b")
 _ANSWER = Call("")
 
@@ -39,11 +40,16 @@ class Coach:
         if len(self._doubted) >= MOST_DOUBTS:
             return None
         for call in step.calls or [_ANSWER]:
-            if (doubt := (call, len(self._known.ids))) not in self._doubted:
-                choices = self._check(step.content) if call is _ANSWER else self._remedy(call)
-                if choices:
+            # A call is doubted anew once more is known. An answer is sent back only once.
+            doubt = call, 0 if call is _ANSWER else len(self._known.ids)
+            if doubt not in self._doubted:
+                if call is _ANSWER:
+                    better = answers.instead_of(step, self._task, self._known, self._links)
+                else:
+                    better = self._remedy(call)
+                if better:
                     self._doubted.append(doubt)
-                    return choices
+                    return better
         return None
 
     def observe(self, step: Assistant, results: Sequence[Observation]) -> str:
@@ -67,14 +73,16 @@ class Coach:
         """What has not been tried, after a step that got nowhere."""
         if self._links.only_searches:
             return Choices(ANSWER_NOW, (), may_answer=True)
-        return _choices(self._known.untried(), may_answer=True)
+        return choices(self._known.untried(), may_answer=True)
 
     def after_nothing(self, call: Call, result: Observation) -> Choices | None:
         """A second try, if an empty result may be the model's own doing."""
         tool = self._tools.find(call.name)
-        if not (tool and result.content == "[]" and seems_to_read(tool)):
+        if not (tool and seems_to_read(tool)):
             return None
-        return self._unfiltered(tool, call) or self._elsewhere(call)
+        if result.content == "[]":
+            return self._unfiltered(tool, call) or self._elsewhere(call)
+        return self._elsewhere(call) if _NOT_FOUND.search(result.content) else None
 
     def _unfiltered(self, tool: Tool, call: Call) -> Choices | None:
         """Without the optional filters that come from nowhere."""
@@ -85,29 +93,19 @@ class Coach:
             if name in required or not isinstance(value, str) or value.lower() in shown
         }
         arguments = ", ".join(filled(tool, *argument)[1] for argument in kept.items())
-        return _choices([(tool, arguments)]) if kept != call.args else None
+        return choices([(tool, arguments)]) if kept != call.args else None
 
     def _elsewhere(self, call: Call) -> Choices | None:
         """Other lookups of a name in the question, if this was the first lookup of all."""
-        if self._known.results != ["[]"]:
-            return None
         lookups = list(filter(finds_by_name, self._links.starts))
         names = _PROPER_NAME.findall(self._task)
-        if not names or self._tools.find(call.name) not in lookups:
+        if not names or self._known.calls > 1:
             return None
+        if self._known.results and self._tools.find(call.name) not in lookups:
+            return None  # a list of something may well be empty
         name = next((one for one in names if one in call.args.values()), names[0])
         others = (tool for tool in lookups if (tool, name) not in self._known.tried)
-        return _choices(filled(tool, tool.schema["required"][0], name) for tool in others)
-
-    def _check(self, answer: str) -> Choices | None:
-        """One search tells of a person, and the model fills in the year from memory."""
-        if (
-            self._links.only_searches
-            and self._known.results
-            and invented.year(answer, self._known.shown)
-        ):
-            return _choices(map(blank, self._links.text_searches))
-        return None
+        return choices(filled(tool, tool.schema["required"][0], name) for tool in others)
 
     def _remedy(self, call: Call) -> Choices | None:
         tool = self._tools.find(call.name)
@@ -115,40 +113,42 @@ class Coach:
             return None
         needs, ids = self._links.needs[tool], self._links.accepts[tool]
         for name, value in call.args.items():
-            if name in ids and value is not None and (choices := self._for_id(ids[name], value)):
-                return choices
-            if name not in ids and (choices := self._for_other(tool, name, value)):
-                return choices
+            if name in ids and value is not None and (better := self._for_id(ids[name], value)):
+                return better
+            if name not in ids and (better := self._for_other(tool, name, value)):
+                return better
+        if tool in self._links.date_spans and call.args.get("start") == call.args.get("end"):
+            return choices(self._known.untried())  # it has one date, and lacks the other
         lacks_id = needs.keys() - call.args.keys()
-        return _choices(self._known.untried(*needs.values())) if lacks_id else None
+        return choices(self._known.untried(*needs.values())) if lacks_id else None
 
     def _for_id(self, kind: str, value: object) -> Choices | None:
         known, source = self._known, self._links.source(kind)
         if really := known.kinds_of(value):
-            return None if kind in really else _choices(known.untried(*really))
+            return None if kind in really else choices(known.untried(*really))
         if source and invented.identifier(value, known.shown):
-            return _choices([*known.untried(), blank(source)])
+            return choices([*known.untried(), blank(source)])
         return None
 
     def _for_other(self, tool: Tool, name: str, value: object) -> Choices | None:
         known, links = self._known, self._links
-        if tool in map(links.source, known.ids) and (really := known.kinds_of(value)):
-            return _choices(known.untried(*really), may_answer=True)  # an id, taken for a name
+        if (finds_by_name(tool) or tool in map(links.source, known.ids)) and (
+            really := known.kinds_of(value)
+        ):
+            return choices(known.untried(*really), may_answer=True)  # an id, taken for a name
         if name == "expression" and len(invented.DATE.findall(str(value))) > 1:
-            return _choices(map(blank, links.date_spans))
+            return choices(map(blank, links.date_spans))
         # A sum at the very start may well be of figures that everyone knows.
         has_data = any(links.needs.values()) and (
             known.ids or known.results or name != "expression"
         )
         if has_data and invented.figure(name, value, known.shown, known.asked):
-            spent = {one for one, _ in known.tried} - {*map(links.source, known.ids)}
-            fresh = (blank(one) for one in links.starts if one not in spent)
-            return _choices([*known.untried(), *fresh])
+            return choices([*known.untried(), *known.unspent()])
         looks_up = not links.needs[tool] and tool not in links.text_searches and seems_to_read(tool)
         if known.ids and looks_up and invented.code(value, known.shown):
-            return _choices(known.untried())
+            return choices(known.untried())
         if known.ids and looks_up and invented.name(value, known.shown):
-            return _choices(known.untried(), may_answer=True)
+            return choices(known.untried(), may_answer=True)
         return None
 
     def _remark(self, call: Call, result: Observation) -> str:
@@ -159,9 +159,3 @@ class Coach:
                     return GUESSED.format(value=to_text(call.args[name]), name=name)
         several = isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict)
         return COMPARE if several and _SUPERLATIVE.search(self._task) else ""
-
-
-def _choices(options: Iterable[Option], *, may_answer: bool = False) -> Choices | None:
-    calls = {f"{tool.name}({arguments})": tool for tool, arguments in options}
-    question = f"Which call helps next: {' or '.join(calls)}?"
-    return Choices(question, tuple(dict.fromkeys(calls.values())), may_answer) if calls else None

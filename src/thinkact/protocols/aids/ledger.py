@@ -1,12 +1,13 @@
 """What a model has been shown in a run, and which calls that leaves it to try."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from thinkact.core.codec import to_text
 from thinkact.core.messages import Call, Observation
 from thinkact.core.tool import Tool
 from thinkact.protocols.aids.links import Id, Links
+from thinkact.protocols.base import Choices
 
 MOST_UNTRIED = 4
 RESULTS_KEPT = 32  # more than a small model has room for
@@ -20,6 +21,7 @@ class Ledger:
         """`given` is all else that the model has been told: instructions and history."""
         self._links = links
         self.asked = f"{given}\n{task}"
+        self.calls = 0
         self.results: list[str] = []
         self.ids: dict[str, dict[str, str | int]] = {}
         """By kind, the latest kind last, and then by spelling."""
@@ -32,6 +34,7 @@ class Ledger:
         return "\n".join([self.asked, *self.results])
 
     def record(self, tool: Tool, call: Call, result: Observation) -> None:
+        self.calls += 1
         self.tried |= {(tool, str(value)) for value in call.args.values()}
         if result.ok:
             self.results = [*self.results[1 - RESULTS_KEPT :], result.content]
@@ -51,6 +54,11 @@ class Ledger:
 
         return islice(chain.from_iterable(map(options, reversed(kinds or self.ids))), MOST_UNTRIED)
 
+    def unspent(self) -> Iterator[Option]:
+        """Tools that need no id, and have not been tried or may give another of a kind at hand."""
+        spent = {tool for tool, _ in self.tried} - {*map(self._links.source, self.ids)}
+        return (blank(tool) for tool in self._links.starts if tool not in spent)
+
     def _keep(self, ids: Iterator[Id]) -> None:
         for kind, value in ids:
             self.ids[kind] = self.ids.pop(kind, {})
@@ -63,3 +71,9 @@ def blank(tool: Tool) -> Option:
 
 def filled(tool: Tool, parameter: str, value: object) -> Option:
     return tool, f"{parameter}={to_text(value)}"
+
+
+def choices(options: Iterable[Option], *, may_answer: bool = False) -> Choices | None:
+    calls = {f"{tool.name}({arguments})": tool for tool, arguments in options}
+    question = f"Which call helps next: {' or '.join(calls)}?"
+    return Choices(question, tuple(dict.fromkeys(calls.values())), may_answer) if calls else None

@@ -10,7 +10,13 @@ from thinkact.core.messages import Observation
 from thinkact.core.schema import type_name
 from thinkact.core.tool import Tool
 from thinkact.protocols.aids.legible import parsed
-from thinkact.protocols.aids.roles import runs_python, searches_text, seems_to_read, words
+from thinkact.protocols.aids.roles import (
+    finds_by_name,
+    runs_python,
+    searches_text,
+    seems_to_read,
+    words,
+)
 from thinkact.protocols.wording import described
 
 Id = tuple[str, str | int]
@@ -18,7 +24,9 @@ Id = tuple[str, str | int]
 
 _ID_WORDS = frozenset({"id", "code", "sku", "ref", "reference", "number", "no", "key"})
 _FIGURES = frozenset({"expression", "start", "end", "date"})
-_NOUN_AND_ID = re.compile(r"\b(\w{1,40}) (?:id |ID |number |no\. )?#?([A-Za-z-]{0,9}\d[\w-]{0,40})")
+_NOUN_AND_ID = re.compile(
+    r"\b(\w{1,40}) (?:id |ID |number |no\. )?#?([A-Za-z-]{0,9}\d[\w/-]{0,40})"
+)
 
 
 class Links:
@@ -46,16 +54,24 @@ class Links:
         self.starts = [tool for tool, parameters in free.items() if not parameters & _FIGURES]
         """The tools that need no id, other than those that only compute."""
         self.date_spans = [tool for tool in free if {"start", "end"} <= free[tool]]
+        self.calculators = [tool for tool in free if free[tool] == {"expression"}]
+        self._keys = {tool: self.needs[tool] or _other_key(tool) for tool in self._readers}
+        for keys in self._keys.values():
+            self._kind_of = keys | self._kind_of
 
     def source(self, kind: str) -> Tool | None:
         """Where to look such an id up: by a name, if a tool can."""
         givers = (tool for tool in self._readers if self._gives[tool] == kind)
-        return min(givers, key=lambda tool: len(self.needs[tool]), default=None)
+        return min(
+            givers,
+            key=lambda tool: (len(self.needs[tool]), kind not in words(tool.name)),
+            default=None,
+        )
 
     def takers(self, kind: str) -> Iterator[tuple[Tool, str]]:
         """The tools that read with such an id alone, and their parameter for it."""
-        for tool in self._readers:
-            match list(self.needs[tool].items()):
+        for tool, keys in self._keys.items():
+            match list(keys.items()):
                 case [(parameter, needed)] if needed == kind:
                     yield tool, parameter
 
@@ -103,6 +119,13 @@ def in_order_of_use(links: Links) -> str:
 
     tools = sorted(links.tools, key=lambda tool: bool(links.needs[tool]))
     return "\n".join(described(tool, notes(tool)) for tool in tools) or "(none)"
+
+
+def _other_key(tool: Tool) -> dict[str, str]:
+    """Such as the `plate` of `vehicle_details`. It is a kind of its own, known by its field."""
+    required = tool.schema.get("required", ())
+    is_key = len(required) == 1 and not finds_by_name(tool) and required[0] not in _FIGURES
+    return {required[0]: required[0]} if is_key else {}
 
 
 def _id_parameters(tool: Tool, nouns: set[str]) -> Iterator[tuple[str, str]]:
