@@ -202,6 +202,19 @@ def test_names_are_forced_only_where_no_tool_seems_to_have_side_effects():
     assert "| word " not in run(tools=[find_customer, list_orders])[2][0].grammar
 
 
+@pytest.mark.parametrize("strategy", ["rewoo", "llm-compiler"])
+@pytest.mark.parametrize(("tools", "forced"), [([find_customer], True), (SHOP, False)])
+def test_a_planner_is_held_to_the_tools_on_the_same_terms(strategy, tools, forced):
+    model = ScriptedModel('#E1 = find_customer(name="Ada")', "Final Answer: C1", small=True)
+    assert Agent(model, tools, strategy=strategy).run("Her id?").answer == "C1"
+    planning, solving = (request.grammar for request in model.requests)
+    assert ("find_customer(" in planning, "| word " not in planning, solving) == (
+        True,
+        forced,
+        None,
+    )
+
+
 def test_examples_suit_the_tools():
     def opening(tools):
         return "\n".join(message.content for message in run(tools=tools)[2][0].messages)

@@ -1,11 +1,11 @@
-"""The shape of a text-protocol step, as GBNF, for a server that can hold a model to it.
+"""The shape of a step or a plan, as GBNF, for a server that can hold a model to it.
 
 Left free after `Action:`, a small model goes on thinking there, and makes up calls as it does.
 A model that is denied the tool it wants is steered to one that it did not want. So names are
 forced only where none of them seems to have side effects.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from thinkact.core.codec import to_text
 from thinkact.core.tool import Tool
@@ -19,26 +19,33 @@ block ::= "\n```python\n" ([^`] | "`" [^`])+ "```"
 word ::= [A-Za-z0-9_.]{1,64}
 arguments ::= "(" (argument ("," " "? argument)*)? ")"
 argument ::= ([A-Za-z0-9_.-]{1,64} "=")? value
-value ::= string | number | "True" | "False" | "None" | "true" | "false" | list | dict
+literal ::= string | number | "True" | "False" | "None" | "true" | "false" | list | dict
 number ::= "-"? [0-9]+ ("." [0-9]+)? ([eE] [-+]? [0-9]+)?
 string ::= "\"" ([^"\\] | "\\" [^\x00])* "\""
 list ::= "[" (value ("," " "? value)*)? "]"
 dict ::= "{" (string ":" " "? value ("," " "? string ":" " "? value)*)? "}"
 """
-ANSWER = f"root ::= thought answer{_PARTS}"
+ANSWER = f"root ::= thought answer\nvalue ::= literal{_PARTS}"
 
 
 def any_step(tools: Sequence[Tool], *, complete: bool) -> str:
     """`complete` if there are no other tools, to be found later."""
     if not tools:
         return ANSWER
-    forms = list(map(_call, tools))
-    if not (complete and all(map(seems_to_read, tools))):
-        forms.append("word arguments")
     calls = r'"Action: " call ("\nAction: " call){0,7}'
     no_call = r'"Action: None" [^\n]{0,80} "\n" "\n"?'  # how some models lead up to an answer
     root = f"thought ({calls} | ({no_call})? answer)"
-    return f"root ::= {root}\ncall ::= {' | '.join(forms)}{_PARTS}"
+    return _grammar(root, [*map(_action, tools), *_any_other(tools, complete)])
+
+
+def plan(tools: Sequence[Tool], *, complete: bool) -> str:
+    """Lines such as `#E2 = price(item=#E1.name)`. Left free, it plans with tools that it lacks."""
+    line = '"#E" [1-9] [0-9]? " = " call'
+    root = f'{line} ("\\n" {line}){{0,19}} | "No tools."'
+    earlier = r'"#E" [1-9] [0-9]? ("." word | "[" [0-9]+ "]")*'
+    return _grammar(
+        root, [*map(_call, tools), *_any_other(tools, complete)], f"literal | {earlier}"
+    )
 
 
 def one_of(choices: Choices) -> str:
@@ -46,12 +53,22 @@ def one_of(choices: Choices) -> str:
     if not choices.tools:
         return ANSWER
     root = '"Action: " call | answer' if choices.may_answer else '"Action: " call'
-    return f"root ::= {root}\ncall ::= {' | '.join(map(_call, choices.tools))}{_PARTS}"
+    return _grammar(root, map(_action, choices.tools))
+
+
+def _grammar(root: str, calls: Iterable[str], value: str = "literal") -> str:
+    return f"root ::= {root}\ncall ::= {' | '.join(calls)}\nvalue ::= {value}{_PARTS}"
+
+
+def _any_other(tools: Sequence[Tool], complete: bool) -> list[str]:
+    return [] if complete and all(map(seems_to_read, tools)) else ["word arguments"]
+
+
+def _action(tool: Tool) -> str:
+    return f"{to_text(tool.name)} block" if runs_python(tool) else _call(tool)
 
 
 def _call(tool: Tool) -> str:
-    if runs_python(tool):
-        return f"{to_text(tool.name)} block"
     if tool.schema.get("additionalProperties") or not tool.schema["properties"]:
         return f"{to_text(tool.name)} arguments"
     required = tool.schema.get("required", ())

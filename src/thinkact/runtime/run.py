@@ -67,6 +67,7 @@ class Run:
         stop: Sequence[str] = (),
         temperature: float | None = None,
         schema: Json | None = None,
+        grammar: str | None = None,
         follower: Follower | None = None,
     ) -> T:
         """Asks for text, under the agent's instructions and history, and returns `read(text)`.
@@ -76,7 +77,9 @@ class Run:
         """
         messages = self.scope.framed([User(prompt)] if isinstance(prompt, str) else prompt)
         for _ in range(TRIES):
-            request = Request(messages, stop=stop, temperature=temperature, schema=schema)
+            request = Request(
+                messages, stop=stop, temperature=temperature, schema=schema, grammar=grammar
+            )
             reply = await self.reply(PlainPrompt(request), follower=follower)
             try:
                 if reply.problem:

@@ -53,9 +53,8 @@ class LlmCompiler:
             prompt = PLAN.format(
                 format=plans.FORMAT, tools=tool_list(run, task), task=task, earlier=earlier
             )
-            skipped = await _Scheduler(run.branch(f"plan {number}", retry=True)).plan_and_run(
-                prompt
-            )
+            scheduler = _Scheduler(run.branch(f"plan {number}", retry=True))
+            skipped = await scheduler.plan_and_run(task, prompt)
             found = evidence(run, [*run.finished_calls(), *skipped])
             prompt = JOIN.format(evidence=found, task=task, conclude=conclude(run))
             answer, reason = await run.ask(prompt, read=_read_joiner)
@@ -79,20 +78,18 @@ class _Scheduler:
         self._tasks: list[asyncio.Task[Observation]] = []
         self.restart()
 
-    async def plan_and_run(self, prompt: str) -> list[tuple[Call, Observation]]:
+    async def plan_and_run(self, task: str, prompt: str) -> list[tuple[Call, Observation]]:
         """Gives the steps that could not be run, and why."""
         run = self._run
         try:
-            plan = await run.ask(
-                prompt, read=lambda text: plans.read_plan(text, run.tools), follower=self
-            )
+            plan = await plans.ask_for_plan(run, task, prompt, follower=self)
             self.restart()
             for step in plan:
                 self._start(step)
             await run.gather(*self._tasks)
         except asyncio.CancelledError:
-            for task in self._tasks:
-                task.cancel()
+            for started in self._tasks:
+                started.cancel()
             raise
         finally:
             skipped = self._skipped

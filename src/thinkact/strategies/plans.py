@@ -4,13 +4,18 @@ import graphlib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from thinkact.core.codec import as_text, to_text
 from thinkact.core.errors import ToolError
 from thinkact.core.messages import Call, Observation
 from thinkact.core.toolbox import Toolbox
+from thinkact.protocols import grammar
 from thinkact.protocols.reader import read_call
+from thinkact.runtime.prompts import Follower
+from thinkact.runtime.run import Run
+from thinkact.strategies.phrases import relevant_tools
 
 FORMAT = """\
 Write each call on a line of its own, and nothing else. An argument may name an earlier result, \
@@ -49,6 +54,16 @@ class Step:
             return _REFERENCE.sub(lambda match: as_text(_looked_up(match, results)), text)
 
         return Call(self.call.name, _each_string(self.call.args, fill))
+
+
+async def ask_for_plan(
+    run: Run, task: str, prompt: str, follower: Follower | None = None
+) -> list[Step]:
+    shape = None
+    if run.scope.role.models[0].small and (offered := relevant_tools(run, task)):
+        shape = grammar.plan(offered, complete=len(offered) == len(run.tools))
+    read = partial(read_plan, tools=run.tools)
+    return await run.ask(prompt, read=read, grammar=shape, follower=follower)
 
 
 def read_plan(text: str, tools: Toolbox) -> list[Step]:

@@ -30,7 +30,7 @@ Answer from those results. If one that is needed failed, say so. {conclude}"""
 class Rewoo:
     async def __call__(self, run: Run, task: str) -> str:
         prompt = PLAN.format(format=plans.FORMAT, tools=tool_list(run, task), task=task)
-        plan = await run.ask(prompt, read=lambda text: plans.read_plan(text, run.tools))
+        plan = await plans.ask_for_plan(run, task, prompt)
         results: dict[int, Observation] = {}
         calls = []
         for step in plan:
