@@ -70,6 +70,16 @@ def test_a_made_up_id_is_not_run_and_the_lookup_is_the_only_choice(given):
     assert "Which call" not in "".join(message.content for message in requests[2].messages)
 
 
+def test_a_lookup_is_known_by_any_plural_and_a_year_is_no_id():
+    def list_companies() -> list: ...
+
+    def get_staff(company_id: int) -> list: ...
+
+    tools, task = [list_companies, get_staff], "Who joined on 2031-03-09?"
+    _, heard, _ = run("get_staff(company_id=2031)", tools=tools, task=task)
+    assert heard[1].endswith("next: list_companies()?")
+
+
 def test_an_id_in_the_question_is_known_by_what_its_tool_calls_it():
     def get_unit(unit_id: str) -> dict:
         """Gets a flat."""

@@ -80,7 +80,7 @@ def numbers(text: str) -> list[frozenset[float]]:
     found = [frozenset([WORDS.index(word)]) for word in re.findall(r"\w+", text) if word in WORDS]
     for digits in NUMBER.findall(ISO_DATE.sub("", text)):
         readings = set()
-        for group, point in (",", "."), (".", ","):
+        for group, point in (",", "."), (".", ",") if "," in digits else (" ", ","):
             if re.fullmatch(rf"\d+([{group} ]\d{{3}})*([{point}]\d+)?", digits):
                 readings.add(float(re.sub(f"[{group} ]", "", digits).replace(point, ".")))
         found.append(frozenset(readings))

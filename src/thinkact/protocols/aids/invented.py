@@ -13,8 +13,9 @@ _UNITS = frozenset({1, 2, 7, 10, 12, 24, 60, 100, 365, 1000})
 
 
 def identifier(value: object, shown: str) -> bool:
-    """A name is no id, although it is in the question."""
+    """A name is no id, although it is in the question. Nor is a part of a date."""
     text = str(value)
+    shown = DATE.sub("", shown) if text.isdigit() else shown
     if not text or " " in text or (text.isalpha() and not text.isupper() and text.title() in shown):
         return True
     return not re.search(rf"(?<!\w){re.escape(text)}(?!\w)", shown, re.IGNORECASE)

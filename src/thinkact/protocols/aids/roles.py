@@ -13,6 +13,7 @@ _WRITING = re.compile(
     "create|add|insert|new|make|update|set|edit|change|save|write|delete|remove|cancel|close|send"
     "|post|pay|refund|transfer|submit|assign|mark|run|execute|reset|clear"
 )
+_PLURAL = re.compile(r"(?<=[a-z]{2}[^kv])(ies)$|(?<=ch|sh)es$|(?<=[a-z]{2}[a-rtv-z])s$")
 _SEARCHING = frozenset({"search", "wikipedia", "wiki", "encyclopedia", "retrieve", "retriever"})
 _NAMING = frozenset({"name", "title", "query", "search", "find", "lookup"})
 _QUERIES = frozenset({"query", "q", "question", "keyword", "term", "topic", "entity"})
@@ -21,7 +22,7 @@ _QUERIES = frozenset({"query", "q", "question", "keyword", "term", "topic", "ent
 def words(text: str) -> list[str]:
     """In lower case and the singular, from prose, snake_case or camelCase."""
     found = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text)
-    return [re.sub(r"(?<=ch|sh)es$|(?<=[a-z]{2}[a-rtv-z])s$", "", word.lower()) for word in found]
+    return [_PLURAL.sub(lambda end: "y" if end[1] else "", word.lower()) for word in found]
 
 
 def seems_to_read(tool: Tool) -> bool:
