@@ -143,6 +143,13 @@ def test_an_image_that_the_model_would_not_see_is_an_error(serve):
         run(server, ["q", Image(f"{server.url}/cat.png")])
 
 
+def options_sent(serve, size, modelfile, options):
+    show = {"details": {"parameter_size": size}, "parameters": modelfile}
+    server = ollama_server(serve, "Final Answer: 3", show=show)
+    run(server, **options)
+    return server.requests[-1].json["options"]
+
+
 @pytest.mark.parametrize(
     ("size", "modelfile", "options", "sent"),
     [
@@ -153,10 +160,7 @@ def test_an_image_that_the_model_would_not_see_is_an_error(serve):
     ],
 )
 def test_a_small_model_is_greedy_unless_told_otherwise(serve, size, modelfile, options, sent):
-    show = {"details": {"parameter_size": size}, "parameters": modelfile}
-    server = ollama_server(serve, "Final Answer: 3", show=show)
-    run(server, **options)
-    assert server.requests[-1].json["options"].get("temperature") == sent
+    assert options_sent(serve, size, modelfile, options).get("temperature") == sent
 
 
 @pytest.mark.parametrize(
@@ -170,7 +174,4 @@ def test_a_small_model_is_greedy_unless_told_otherwise(serve, size, modelfile, o
     ],
 )
 def test_a_small_model_cannot_write_without_end(serve, size, modelfile, options, sent):
-    show = {"details": {"parameter_size": size}, "parameters": modelfile}
-    server = ollama_server(serve, "Final Answer: 3", show=show)
-    run(server, **options)
-    assert server.requests[-1].json["options"].get("num_predict") == sent
+    assert options_sent(serve, size, modelfile, options).get("num_predict") == sent
